@@ -1,0 +1,1 @@
+"""Keeps time and keeps house: timers and retention."""

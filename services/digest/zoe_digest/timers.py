@@ -1,0 +1,18 @@
+"""Fires timers: sleeps until the next is due, or until the bell says that one was set."""
+
+import math
+import time
+
+from zoe import keys
+from zoe.bus.process import Process, wait_for
+
+_BATCH = 200
+
+
+async def fire_timers(process: Process) -> None:
+    rung = process.bell.listen(keys.TIMERS)
+    while True:
+        rung.clear()
+        args: dict[str, object] = {"now": str(time.time()), "batch": _BATCH}
+        due: float | None = await process.store.script("fire_timers", float | None, args)
+        await wait_for(rung, math.inf if due is None else due - time.time())

@@ -1,0 +1,1 @@
+"""Turns Telegram updates into typed messages, and stores each before confirming it."""

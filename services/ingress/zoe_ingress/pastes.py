@@ -1,0 +1,70 @@
+"""Joins the pieces into which a Telegram app cuts a long paste. They share no id."""
+
+import re
+from dataclasses import dataclass
+
+import msgspec
+
+from zoe.messages.talk import Inbound, Tap
+
+_TELEGRAM_LIMIT = 4096
+#: Apps cut at a line's end somewhere short of the limit.
+_MAY_BE_A_PIECE = 3000
+_PIECE_WAIT = 1.0
+_SENT_TOGETHER = 2
+_COMMAND = re.compile(r"/\w+(@\w+)?(\s|$)")
+
+
+@dataclass
+class Arrival:
+    update_ids: list[int]
+    message: Inbound | Tap
+    #: When its last piece was sent, by Telegram's clock, and first seen, by ours.
+    sent_at: int
+    seen_at: float
+    last_piece: str = ""
+
+    @property
+    def may_go_on(self) -> bool:
+        return _length(self.last_piece) >= _MAY_BE_A_PIECE
+
+    def is_waiting(self, now: float) -> bool:
+        return self.may_go_on and now - self.seen_at < _PIECE_WAIT
+
+
+def join_pastes(arrivals: list[Arrival]) -> list[Arrival]:
+    joined: list[Arrival] = []
+    latest: dict[int, Arrival] = {}
+    for arrival in arrivals:
+        before = latest.get(arrival.message.chat)
+        if before and (text := _joined_text(before, arrival)):
+            before.message = msgspec.structs.replace(before.message, text=text)
+            before.update_ids += arrival.update_ids
+            before.sent_at, before.seen_at = arrival.sent_at, arrival.seen_at
+            before.last_piece = arrival.last_piece
+            continue
+        if before:
+            before.last_piece = ""  # Something else followed, so it is complete.
+        latest[arrival.message.chat] = arrival
+        joined.append(arrival)
+    return joined
+
+
+def _joined_text(before: Arrival, after: Arrival) -> str | None:
+    first, second = before.message, after.message
+    if not (isinstance(first, Inbound) and isinstance(second, Inbound) and before.may_go_on):
+        return None
+    same_source = all(
+        getattr(first, name) == getattr(second, name)
+        for name in ("user", "thread", "forwarded_from", "edited")
+    )
+    together = after.sent_at - before.sent_at <= _SENT_TOGETHER
+    if not (same_source and together and second.text) or _COMMAND.match(second.text):
+        return None
+    # A full piece was cut mid-word; a shorter one lost the line break at which it was cut.
+    gap = "" if _length(before.last_piece) >= _TELEGRAM_LIMIT else "\n"
+    return first.text + gap + second.text
+
+
+def _length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2

@@ -1,0 +1,93 @@
+"""The long poll."""
+
+import logging
+from functools import partial
+
+import anyio
+from telegram import Bot
+from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
+
+from zoe.bot import open_bot, retry_after
+from zoe.bus.changes import Changes
+from zoe.messages.base import new_trace_id
+from zoe.messages.events import Alert, PollError
+from zoe.runtime.context import Context
+from zoe_ingress.door import open_door
+from zoe_ingress.intake import Intake
+from zoe_ingress.updates import KINDS, Raw
+
+log = logging.getLogger("zoe")
+
+POLL_SECONDS = 20
+#: A poll that is this late has hung. Its connection is dropped and a new one made.
+HANG_SECONDS = 5
+_FAILURES_TO_REPORT = 4
+_LONGEST_WAIT = 15.0
+_PASTE_RECHECK = 0.1
+
+
+async def serve(context: Context) -> None:
+    if (token := context.settings.bot_token) is None:
+        return
+    async with open_bot(context.settings, token) as bot:
+        await context.until_stopping(partial(_poll_forever, context, bot))
+
+
+async def _poll_forever(context: Context, bot: Bot) -> None:
+    writer = context.process.writer("ingress")
+    door = await open_door(context.settings, context.store, writer)
+    intake = Intake(bot.token.partition(":")[0], door, context.store, writer)
+    log.info("Listening on Telegram.")
+    offset, failures = None, 0
+    while True:
+        try:
+            # After lasting trouble, a quick poll shows at once that it is over.
+            batch = await _poll(bot, offset, 1 if failures else POLL_SECONDS)
+        except TelegramError as error:
+            failures += 1
+            wait = min(0.25 * 2 ** min(failures, 10), _LONGEST_WAIT)
+            wait = retry_after(error) if isinstance(error, RetryAfter) else wait
+            await writer.commit(_report(context, error, failures, wait))
+            await anyio.sleep(wait)
+            continue
+        failures = 0
+        context.process.report("ingress", None)
+        # Polling with no offset confirms nothing, and is right after ids start anew too.
+        offset, waiting = await intake.take(batch)
+        if waiting:
+            await anyio.sleep(_PASTE_RECHECK)
+
+
+async def _poll(bot: Bot, offset: int | None, seconds: int) -> list[Raw]:
+    batch = await bot.do_api_request(
+        "getUpdates",
+        {"offset": offset, "timeout": seconds, "allowed_updates": KINDS},
+        read_timeout=seconds + HANG_SECONDS,
+    )
+    if not isinstance(batch, list):
+        raise TelegramError("The answer to getUpdates is not a list")
+    return [update for update in batch if isinstance(update, dict)]
+
+
+def _report(context: Context, error: TelegramError, failures: int, wait: float) -> Changes:
+    trace_id, cause = new_trace_id(), _cause(error)
+    changes = Changes().publish(PollError(trace_id=trace_id, error=cause, wait_ms=int(wait * 1000)))
+    if failures == (1 if isinstance(error, InvalidToken) else _FAILURES_TO_REPORT):
+        log.warning("%s", cause)
+    if failures >= _FAILURES_TO_REPORT or isinstance(error, InvalidToken):
+        context.process.report("ingress", cause)
+    if failures == _FAILURES_TO_REPORT and isinstance(error, Conflict):  # Sending still works.
+        changes.publish(Alert(trace_id=trace_id, topic="conflict", text=cause))
+    return changes
+
+
+def _cause(error: TelegramError) -> str:
+    if isinstance(error, InvalidToken):
+        return (
+            "Telegram rejected TELEGRAM_BOT_TOKEN. Get the token from @BotFather and restart ZOE."
+        )
+    if isinstance(error, Conflict) and "webhook" in error.message.lower():
+        return "A webhook takes this bot's messages (409). Remove it with Telegram's deleteWebhook."
+    if isinstance(error, Conflict):
+        return "Another program is polling this bot (409). Stop it, or give ZOE its own token."
+    return f"ZOE cannot hear Telegram: {error.message}"

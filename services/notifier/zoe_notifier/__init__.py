@@ -1,0 +1,1 @@
+"""The only sender: renders, splits, paces, sends and retries."""

@@ -1,0 +1,31 @@
+"""What sends and drafts have to agree on about each chat."""
+
+import time
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+
+import anyio
+
+from zoe_notifier.pacing import Pacer
+
+
+@dataclass
+class Chat:
+    #: Held for each request, so that a draft cannot land after its answer.
+    line: anyio.Lock = field(default_factory=lambda: anyio.Lock(fast_acquire=True))
+    #: Telegram answered 429, and wants nothing before this time.
+    quiet_until: float = 0.0
+    #: The traces that were last answered here, whose late drafts are dropped.
+    answered: deque[str] = field(default_factory=lambda: deque(maxlen=16))
+
+
+class Chats(defaultdict[int, Chat]):
+    def __init__(self, pacer: Pacer) -> None:
+        super().__init__(Chat)
+        self._pacer = pacer
+
+    def wait_to_send(self, chat: int, *, draft: bool = False) -> float:
+        """Seconds to wait, or 0, which counts as a send."""
+        if (quiet := self[chat].quiet_until - time.time()) > 0:
+            return quiet
+        return self._pacer.take(None if draft else chat, time.monotonic())

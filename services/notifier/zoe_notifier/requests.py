@@ -1,0 +1,51 @@
+"""The Bot API requests that put one part on the screen."""
+
+from typing import Any
+
+from telegram import Bot
+from telegram.error import BadRequest
+
+from zoe.messages.talk import Send
+from zoe.redaction import redact
+from zoe.text import clip
+from zoe_notifier.parts import LONGEST_FOOTER, Part, entities, utf16_length
+
+REPEAT_MARK = "↻ Sent again, in case it did not reach you.\n\n"
+
+
+async def show(
+    bot: Bot, send: Send, part: Part, *, last: bool, repeat: bool, plain: bool, edit: int
+) -> int:
+    """Returns the message's id. `edit` is the message to change, or 0 for a new one."""
+    mark = REPEAT_MARK if repeat and not edit else ""
+    footer = f"\n\n{clip(redact(send.footer), LONGEST_FOOTER)}" if last and send.footer else ""
+    text = mark + part.body.text + footer
+    marks = [] if plain else entities(part.body, shift=utf16_length(mark))
+    extras: dict[str, Any] = {"caption_entities" if part.file else "entities": marks or None}
+    if last and send.buttons:
+        rows = [[{"text": b.label, "callback_data": b.data} for b in row] for row in send.buttons]
+        extras["reply_markup"] = {"inline_keyboard": rows}
+    if not part.file:
+        # Telegram would fetch a previewed link, and so carry out whatever is in its address.
+        extras["link_preview_options"] = {"is_disabled": True}
+    if edit:
+        try:
+            await bot.edit_message_text(text, send.chat, edit, api_kwargs=extras)
+        except BadRequest as error:
+            if "not modified" not in error.message:
+                raise
+        return edit
+    extras["message_thread_id"] = send.thread or None
+    if send.reply_to:
+        extras["reply_parameters"] = {
+            "message_id": send.reply_to,
+            "allow_sending_without_reply": True,
+        }
+    if part.file:
+        name = "answer.md" if send.markdown else "message.txt"
+        sent = await bot.send_document(
+            send.chat, part.file.encode(), text, filename=name, api_kwargs=extras
+        )
+    else:
+        sent = await bot.send_message(send.chat, text, api_kwargs=extras)
+    return sent.message_id

@@ -1,0 +1,150 @@
+"""Sees one message through to Telegram, part by part, storing each step before taking it."""
+
+import math
+import time
+from typing import Any
+
+import anyio
+import msgspec
+from telegram import Bot
+from telegram.error import NetworkError, RetryAfter, TelegramError
+
+from zoe import keys
+from zoe.bus.changes import Changes
+from zoe.bus.consumer import Later
+from zoe.bus.delivery import Delivery
+from zoe.bus.store import Store
+from zoe.messages.talk import Outbound, Send, SendFailed, SendRetried
+from zoe_notifier.attempts import MOST_REPEATS, Progress, after_failure
+from zoe_notifier.chats import Chats
+from zoe_notifier.markdown import Styled
+from zoe_notifier.parts import Part, parts_of
+from zoe_notifier.requests import show
+
+_SLOT_LIFETIME = 60 * 86400
+
+
+class _Slot(msgspec.Struct):
+    """The last part of a message that may be edited."""
+
+    message_id: int
+    body: Styled
+
+
+class Sending:
+    def __init__(
+        self, bot: Bot, store: Store, chats: Chats, delivery: Delivery, send: Send
+    ) -> None:
+        self._bot = bot
+        self._store = store
+        self._chats = chats
+        self._delivery = delivery
+        self._send = send
+        self._about: dict[str, Any] = {
+            "trace_id": send.trace_id,
+            "chat": send.chat,
+            "thread": send.thread,
+        }
+        self._progress = msgspec.json.decode(delivery.journal.get("progress", "{}"), type=Progress)
+
+    async def run(self) -> Changes:
+        send, chat = self._send, self._chats[self._send.chat]
+        slot = await self._read_slot()
+        parts = parts_of(send) or ([Part(slot.body)] if slot else [])
+        can_edit = slot and len(parts) == 1 and not parts[0].file and not self._progress.afresh
+        edit = slot.message_id if slot and can_edit else 0
+        if self._progress.sending:  # The process died with this part on its way.
+            self._progress.sending = False
+            self._progress.unknown += not edit
+        chat.quiet_until = max(chat.quiet_until, float(self._delivery.journal.get("quiet", 0)))
+        chat.answered.append(send.trace_id)
+        while (index := len(self._progress.message_ids)) < len(parts):
+            if self._progress.unknown > (MOST_REPEATS if send.chat > 0 else 0):
+                return self._failed("Telegram never confirmed it", unconfirmed=send.chat < 0)
+            try:
+                await self._send_part(parts[index], last=index == len(parts) - 1, edit=edit)
+            except TelegramError as error:
+                return await self._on_failure(error, editing=bool(edit))
+        return self._delivered(parts, edit)
+
+    async def _read_slot(self) -> _Slot | None:
+        stored = self._send.slot and await self._store.call("GET", keys.slot(self._send.slot))
+        return msgspec.json.decode(stored, type=_Slot) if stored else None
+
+    async def _send_part(self, part: Part, *, last: bool, edit: int) -> None:
+        progress, chat = self._progress, self._chats[self._send.chat]
+        await self._wait_for_turn()
+        if progress.unknown:
+            await self._probe()
+        async with chat.line:
+            if (quiet := chat.quiet_until - time.time()) > 0:  # A draft has just met a 429.
+                raise Later(quiet)
+            progress.sending = True
+            await self._save()
+            message_id = await show(
+                self._bot,
+                self._send,
+                part,
+                last=last,
+                repeat=bool(progress.unknown),
+                plain=progress.plain,
+                edit=edit,
+            )
+        self._progress = progress.delivered(message_id)
+        if not last:
+            await self._save()
+
+    async def _wait_for_turn(self) -> None:
+        while wait := self._chats.wait_to_send(self._send.chat):
+            if wait > 1:
+                raise Later(wait)
+            await anyio.sleep(wait)
+
+    async def _probe(self) -> None:
+        """Repeats are few, so none is spent while Telegram is out of reach altogether."""
+        try:
+            await self._bot.get_me()
+        except NetworkError as error:
+            raise NetworkError(error.message) from None
+
+    async def _on_failure(self, error: TelegramError, *, editing: bool) -> Changes:
+        now = time.time()
+        if (retry := after_failure(self._progress, error, now, editing=editing)) is None:
+            return self._failed(error.message)
+        self._progress, chat = retry.progress, self._chats[self._send.chat]
+        if isinstance(error, RetryAfter):
+            chat.quiet_until = now + retry.wait
+        retried = SendRetried(
+            **self._about, error=error.message, wait_ms=math.ceil(retry.wait * 1000)
+        )
+        await self._save(Changes().publish(retried), quiet=str(chat.quiet_until))
+        raise Later(retry.wait)
+
+    async def _save(self, changes: Changes | None = None, **notes: str) -> None:
+        progress = msgspec.json.encode(self._progress).decode()
+        await self._delivery.save(changes, progress=progress, **notes)
+
+    def _failed(self, error: str, *, unconfirmed: bool = False) -> Changes:
+        post = self._send if unconfirmed else None
+        return Changes().publish(SendFailed(**self._about, error=error, unconfirmed=post))
+
+    def _delivered(self, parts: list[Part], edit: int) -> Changes:
+        send, ids, changes = self._send, self._progress.message_ids, Changes()
+        if not parts:
+            return changes
+        if send.slot:
+            slot = msgspec.json.encode(_Slot(ids[-1], parts[-1].body)).decode()
+            changes.write("SET", keys.slot(send.slot), slot, "EX", _SLOT_LIFETIME)
+        return changes.publish(receipt(send, tuple(ids), edited=bool(edit)))
+
+
+def receipt(send: Send, message_ids: tuple[int, ...], *, edited: bool) -> Outbound:
+    return Outbound(
+        trace_id=send.trace_id,
+        chat=send.chat,
+        thread=send.thread,
+        message_ids=message_ids,
+        bytes=len(send.text.encode()),
+        slot=send.slot,
+        edited=edited,
+    )

@@ -1,0 +1,93 @@
+"""Works through the outbox: in order within a chat, side by side across chats."""
+
+import time
+from contextlib import suppress
+from functools import partial
+
+from telegram import Bot
+from telegram.error import TelegramError
+
+from zoe import keys
+from zoe.bot import open_bot
+from zoe.bus.changes import Changes
+from zoe.bus.consumer import Consumer, Later
+from zoe.bus.delivery import Delivery
+from zoe.messages.base import TERMINAL, UndecodableError
+from zoe.messages.talk import AnswerTap, Send, SetMenu
+from zoe.redaction import redact
+from zoe.runtime.context import Context, alongside
+from zoe_notifier.chats import Chats
+from zoe_notifier.drafts import Drafts
+from zoe_notifier.pacing import Pacer
+from zoe_notifier.sending import Sending, receipt
+
+_MOST_IN_HAND = 10_000
+_TERMINAL_KEEPS = 200
+
+
+async def serve(context: Context) -> None:
+    if (token := context.settings.bot_token) is None:
+        return await _Notifier(context, None).run()
+    async with open_bot(context.settings, token) as bot:
+        notifier = _Notifier(context, bot)
+        return await alongside(
+            notifier.run, partial(Drafts(bot, notifier.chats).run, context.store)
+        )
+
+
+class _Notifier:
+    def __init__(self, context: Context, bot: Bot | None) -> None:
+        self.chats = Chats(Pacer(context.settings.pacing))
+        self._context = context
+        self._bot = bot
+        self._consumer = Consumer(
+            context.process,
+            "notifier",
+            keys.OUTBOX,
+            self._handle,
+            limit=_MOST_IN_HAND,
+            queue_key=lambda delivery: delivery.fields.get("chat", delivery.id),
+            last_round=True,
+        )
+
+    async def run(self) -> None:
+        await self._consumer.run(self._context.stopping)
+
+    async def _handle(self, delivery: Delivery) -> Changes:
+        match message := delivery.message:
+            case Send() if self._is_outdated(delivery, message):
+                return Changes()
+            case Send() if message.chat == TERMINAL:
+                return _to_terminal(delivery, message)
+            case Send() if self._bot:
+                store = self._context.store
+                return await Sending(self._bot, store, self.chats, delivery, message).run()
+            case Send():
+                raise Later(3600)  # It goes out once ZOE is started with a token again.
+            case AnswerTap() | SetMenu():
+                await self._try_once(message)
+                return Changes()
+        raise UndecodableError(f"{message.event} does not belong in the outbox")
+
+    def _is_outdated(self, delivery: Delivery, send: Send) -> bool:
+        """Whether a newer text for the same progress message is waiting already."""
+        if not send.slot or not send.text:
+            return False
+        _, *behind = self._consumer.queues[delivery.fields["chat"]]
+        return any(d.fields.get("slot") == send.slot and "text" in d.fields for d in behind)
+
+    async def _try_once(self, message: AnswerTap | SetMenu) -> None:
+        """Niceties: a tap's decision stands, and commands work, whether or not these arrive."""
+        with suppress(TelegramError):
+            if self._bot and isinstance(message, AnswerTap):
+                await self._bot.answer_callback_query(message.query_id, message.text or None)
+            elif self._bot and isinstance(message, SetMenu):
+                await self._bot.set_my_commands(message.commands)
+
+
+def _to_terminal(delivery: Delivery, send: Send) -> Changes:
+    fields = {name: redact(value) for name, value in delivery.fields.items()}
+    changes = Changes().append(keys.TERMINAL, fields)
+    changes.write("XTRIM", keys.TERMINAL, "MAXLEN", _TERMINAL_KEEPS)
+    # The terminal's message ids are times, for what is typed there as for what is shown.
+    return changes.publish(receipt(send, (int(time.time() * 1000),), edited=not send.text))

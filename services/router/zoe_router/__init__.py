@@ -1,0 +1,1 @@
+"""Decides what each message leads to. The only writer of users' state."""

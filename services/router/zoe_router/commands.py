@@ -1,0 +1,72 @@
+"""The one table of slash commands, from which `/help` and Telegram's menu are made."""
+
+import re
+from collections.abc import Callable
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from zoe.messages.events import SlashHandled
+from zoe.messages.talk import Inbound, Paired
+from zoe.records import History, Line
+from zoe.text import clip
+from zoe_router.features import budget, chat, preferences, reports
+from zoe_router.step import Step
+
+_COMMAND = re.compile(r"\s*/([a-z]\w*)(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_WELCOME = "Hi, I'm ZOE. Write to me as you would to a person. /help lists the commands."
+
+
+class Command(NamedTuple):
+    name: str
+    summary: str
+    run: Callable[[Step, Inbound, str], None]
+    owner_only: bool = False
+
+
+def run(step: Step, message: Inbound) -> bool:
+    """False if the message is no command. A forwarded one never is."""
+    if message.forwarded_from or not (match := _COMMAND.fullmatch(message.text)):
+        return False
+    name, argument = match[1].lower(), (match[2] or "").strip()
+    command = COMMANDS.get(name)
+    step.publish(SlashHandled(trace_id=step.trace_id, command=name if command else "unknown"))
+    step.get(History, step.here).lines.append(Line("user", clip(message.text, 500)))
+    if command is None:
+        nearest = get_close_matches(name, COMMANDS, n=1)
+        hint = f"Did you mean /{nearest[0]}?" if nearest else "/help lists the commands."
+        step.say(f"I don't know /{clip(name, 32)}. {hint}")
+    elif command.owner_only and not step.is_owner(message.user):
+        step.say(f"Only the owner can use /{name}.")
+    else:
+        command.run(step, message, argument)
+    return True
+
+
+def on_paired(step: Step, paired: Paired) -> None:
+    step.say(
+        f"Paired: you are the owner, with Telegram id {paired.user}. My days run on"
+        f" {step.settings.zone.key} time; set ZOE_TIMEZONE if that is not yours.\n\n{_WELCOME}"
+    )
+
+
+def _help(step: Step, message: Inbound, _: str) -> None:
+    is_owner = step.is_owner(message.user)
+    usable = [command for command in COMMANDS.values() if is_owner or not command.owner_only]
+    rows = "\n".join(f"/{command.name} – {command.summary}" for command in usable)
+    step.say(f"Write anything to chat.\n\n{rows}")
+
+
+COMMANDS = {
+    command.name: command
+    for command in (
+        Command("stop", "Stop what I'm doing", chat.stop),
+        Command("new", "Start a fresh conversation", chat.new),
+        Command("model", "Show or change the model", preferences.model),
+        Command("dev", "Show cost and time under answers", preferences.dev),
+        Command("budget", "Show or change spending caps", budget.show_or_set, owner_only=True),
+        Command("trace", "Show how a message was handled", reports.trace),
+        Command("status", "Check that all is well", reports.status),
+        Command("help", "List the commands", _help),
+        Command("start", "Say hello", lambda step, *_: step.say(_WELCOME)),
+    )
+}

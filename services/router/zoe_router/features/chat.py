@@ -1,0 +1,151 @@
+"""Turns: one at a time in a conversation, with whatever arrives meanwhile joining the next."""
+
+from datetime import datetime
+
+from zoe.messages.events import Joined
+from zoe.messages.jobs import JobFailed, RunTurn, TurnAnswered
+from zoe.messages.talk import Button, Inbound, Tap
+from zoe.money import usd
+from zoe.records import History, Line, Said, Turns
+from zoe.text import duration
+from zoe_router.features import alerts, budget, failures, history
+from zoe_router.features.preferences import Preferences
+from zoe_router.step import Step
+
+MOST_WAITING = 200
+MOST_WAITING_CHARACTERS = 400_000
+
+
+def on_message(step: Step, message: Inbound) -> None:
+    turns = step.get(Turns, step.here)
+    turns.last_trace_id = message.trace_id
+    size = len(message.text) + sum(len(said.text) for said in turns.waiting)
+    if step.settings.api_key is None:
+        step.say(failures.explain(step, "no_key", "", message.user))
+    elif len(turns.waiting) >= MOST_WAITING or size > MOST_WAITING_CHARACTERS:
+        step.say("Too much is waiting for an answer. Send that again once I reply, or /stop.")
+    else:
+        text = _as_the_model_sees(step, message)
+        turns.waiting.append(Said(message.trace_id, message.user, message.received_at, text))
+        _start_turn(step, turns)
+
+
+def on_answered(step: Step, answer: TurnAnswered) -> None:
+    turns = step.get(Turns, step.here)
+    if answer.job_id != turns.job_id:
+        return  # Stopped meanwhile.
+    asked = _end_turn(step, turns, answer.taken)
+    turns.failed, turns.failed_job_id = [], ""
+    lines = step.get(History, step.here).lines
+    lines += [*(Line("user", said.text) for said in asked), Line("assistant", answer.text)]
+    notes = ["I hit the length limit. Say “continue” for the rest."] if answer.cut_short else []
+    if step.get(Preferences, step.here.chat).dev:
+        notes.append(
+            f"{answer.model} · {answer.tokens_in:,} in, {answer.tokens_out:,} out"
+            f" · {usd(answer.cost)} · {duration(step.now - asked[0].received_at)}"
+            f" · trace {answer.trace_id}"
+        )
+    step.send(answer.text, markdown=True, footer="\n".join(notes), also_answers=_others(asked))
+    alerts.model_works(step)
+    history.summarise_if_long(step)
+    _start_turn(step, turns)
+
+
+def on_failed(step: Step, failed: JobFailed) -> None:
+    turns = step.get(Turns, step.here)
+    if failed.job_id != turns.job_id:
+        return
+    asked = _end_turn(step, turns, failed.taken or len(turns.waiting))
+    user = asked[0].user
+    text = failures.explain(step, failed.reason, failed.detail, user)
+    button = None
+    if failed.reason == "over_budget" and step.is_owner(user):
+        button = budget.raise_button(step, failed.detail)
+    elif failures.may_pass(failed.reason):
+        button = Button("Retry", f"retry:{failed.job_id}")
+    turns.failed, turns.failed_job_id = asked, failed.job_id
+    # A message that the API or the model would not take must not spoil later turns.
+    if failures.may_pass(failed.reason):
+        step.get(History, step.here).lines += [Line("user", said.text) for said in asked]
+    step.say(text, buttons=((button,),) if button else (), also_answers=_others(asked))
+    _start_turn(step, turns)
+
+
+def retry(step: Step, job_id: str) -> bool:
+    turns = step.get(Turns, step.here)
+    if not turns.failed or job_id != turns.failed_job_id:
+        return False
+    turns.waiting += turns.failed
+    turns.failed, turns.failed_job_id = [], ""
+    _start_turn(step, turns)
+    return True
+
+
+def tap_retry(step: Step, _: Tap, job_id: str) -> str:
+    return "Trying again." if retry(step, job_id) else "That is already dealt with."
+
+
+def tap_raise(step: Step, tap: Tap, argument: str) -> str:
+    if refusal := budget.raise_cap(step, tap, argument):
+        return refusal
+    retry(step, step.get(Turns, step.here).failed_job_id)
+    return "Raised."
+
+
+def stop(step: Step, _: Inbound, __: str) -> None:
+    dropped = _drop_turn(step)
+    step.get(History, step.here).lines[-1:-1] = [Line("user", said.text) for said in dropped]
+    traces = tuple(said.trace_id for said in dropped)
+    step.say("Stopped." if dropped else "Nothing is running.", also_answers=traces)
+
+
+def new(step: Step, _: Inbound, __: str) -> None:
+    dropped = _drop_turn(step)
+    turns = step.get(Turns, step.here)
+    turns.failed, turns.failed_job_id = [], ""
+    history.clear(step)
+    text = ("Stopped. " if dropped else "") + "This is a fresh conversation."
+    step.send(text, also_answers=tuple(said.trace_id for said in dropped))
+
+
+def _start_turn(step: Step, turns: Turns) -> None:
+    if turns.job_id or not turns.waiting:
+        return
+    trace_id = turns.waiting[0].trace_id
+    turns.started += 1
+    turns.job_id = f"turn:{trace_id}:{turns.started}"
+    chat, thread = step.here
+    model = step.settings.models[step.get(Preferences, chat).tier]
+    step.publish(
+        RunTurn(trace_id=trace_id, chat=chat, thread=thread, job_id=turns.job_id, model=model)
+    )
+
+
+def _end_turn(step: Step, turns: Turns, taken: int) -> list[Said]:
+    asked, turns.waiting, turns.job_id = turns.waiting[:taken], turns.waiting[taken:], ""
+    step.publish(*(Joined(trace_id=other, into=asked[0].trace_id) for other in _others(asked)))
+    return asked
+
+
+def _drop_turn(step: Step) -> list[Said]:
+    turns = step.get(Turns, step.here)
+    if turns.job_id:
+        step.changes.stop_job(turns.job_id)
+    return _end_turn(step, turns, len(turns.waiting))
+
+
+def _others(asked: list[Said]) -> tuple[str, ...]:
+    return tuple(said.trace_id for said in asked[1:])
+
+
+def _as_the_model_sees(step: Step, message: Inbound) -> str:
+    # The time goes here and not in the system prompt, which must not change to stay cached.
+    when = datetime.fromtimestamp(message.received_at, step.settings.zone)
+    lines = [f"[{when:%a %Y-%m-%d %H:%M %Z}]"]
+    if message.edited:
+        lines.append("[An edit of an earlier message]")
+    if message.quote:
+        lines += ["[In reply to]", *(f"> {line}" for line in message.quote.splitlines())]
+    if message.forwarded_from:
+        lines.append(f"[Forwarded from {message.forwarded_from}]")
+    return "\n".join([*lines, message.text])

@@ -1,0 +1,44 @@
+"""What the user is told when a job could not be done, and what to do next."""
+
+from zoe.messages.jobs import Failure
+from zoe.text import clip
+from zoe_router.features import alerts, budget
+from zoe_router.step import Step
+
+#: What only the owner can put right.
+_FIXES: dict[Failure, str] = {
+    "no_key": "Chat needs a Claude key. Put ANTHROPIC_API_KEY in .env and restart ZOE.",
+    "key_rejected": (
+        "Claude rejected the API key. Put a working ANTHROPIC_API_KEY in .env and restart ZOE."
+    ),
+    "no_credit": "The Claude account is out of credit. Add some in the Anthropic Console.",
+}
+_TEXTS: dict[Failure, str] = {
+    "stopped": "Stopped.",
+    "unavailable": "Claude is not answering right now{cause}. Try again in a minute.",
+    "refused": "Claude declined to answer that. Try putting it another way.",
+    "empty": "Claude's answer came back empty. Try again, or ask for less at once.",
+    "invalid": "Claude could not take that request{cause}. Try /new, or another /model.",
+    "set_aside": "Something went wrong on my side, and I could not finish that. Try again.",
+}
+
+
+def may_pass(reason: Failure) -> bool:
+    """Whether the very same request could work later."""
+    return reason not in ("refused", "invalid")
+
+
+def explain(step: Step, reason: Failure, detail: str, user: int) -> str:
+    if reason == "over_budget":
+        return budget.explain_refusal(step, detail, user)
+    if reason not in _FIXES:
+        return _TEXTS[reason].format(cause=f" ({clip(detail, 200)})" if detail else "")
+    fix = _FIXES[reason]
+    is_news = reason == "no_key" or alerts.model_is_down(step, fix)
+    if not step.is_owner(user):
+        if is_news:
+            alerts.tell_owner(step, reason, fix, always=reason != "no_key")
+        return "I can't reach Claude until the owner fixes its key or credit. Commands still work."
+    return (
+        f"{fix} Commands still work." if is_news else "Claude is still out of reach. See /status."
+    )

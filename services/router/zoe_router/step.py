@@ -1,0 +1,115 @@
+"""What a feature sees of the world while it decides, and where it notes the outcome.
+
+A step never does I/O. Asked for something that it was not given, it raises `Needs`; the service
+fetches that and decides again from the top. So a decision costs only what it reads.
+"""
+
+from collections.abc import Awaitable, Callable, Hashable, Mapping
+from typing import Any, NamedTuple, TypeVar, cast
+
+from zoe.bus.changes import Changes
+from zoe.messages.base import TERMINAL, ChatMessage, Message
+from zoe.messages.events import SetAside
+from zoe.messages.talk import Send
+from zoe.records import History, Line, Pairing, Record, conversation
+from zoe.settings import Settings
+from zoe.text import clip
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Record)
+
+_REMEMBERED_LENGTH = 4000
+#: Only an answer starts a summary, so this bounds a chat that holds nothing but commands.
+_MOST_LINES = 2000
+
+
+class Lookup(NamedTuple):
+    """A read that is more than one key: `read(store, *args)`."""
+
+    read: Callable[..., Awaitable[Any]]
+    args: tuple[Hashable, ...]
+
+
+Query = str | Lookup
+State = Mapping[Query, Any]
+
+
+class Needs(Exception):
+    def __init__(self, query: Query) -> None:
+        self.query = query
+
+
+class Place(NamedTuple):
+    chat: int
+    thread: int = 0
+
+    def __str__(self) -> str:
+        return conversation(self.chat, self.thread)
+
+
+class Step:
+    def __init__(self, state: State, message: Message, now: float, settings: Settings) -> None:
+        self.now = now
+        self.settings = settings
+        self.trace_id = message.trace_id
+        self.changes = Changes()
+        self._state = state
+        self._message = message
+        self._records: dict[str, Record] = {}
+
+    @property
+    def here(self) -> Place:
+        """The conversation of the message; for ZOE's own affairs, the owner's."""
+        message = self._message
+        if isinstance(message, ChatMessage | SetAside) and message.chat is not None:
+            return Place(message.chat, message.thread)
+        return Place(self.owner)
+
+    @property
+    def owner(self) -> int:
+        """The owner's user id, which is also their chat's."""
+        return (self.get(Pairing).allowed_users(self.settings) or (TERMINAL,))[0]
+
+    def is_owner(self, user: int) -> bool:
+        return user in (self.owner, TERMINAL)
+
+    def get(self, kind: type[R], name: object = "all") -> R:
+        """The record, to be changed in place."""
+        key = kind.key(name)
+        if key not in self._records:
+            self._records[key] = kind.decode(self._read(key))
+        return cast(R, self._records[key])
+
+    def number(self, key: str) -> int:
+        return int(self._read(key) or 0)
+
+    def look_up(self, read: Callable[..., Awaitable[T]], *args: Hashable) -> T:
+        return cast(T, self._read(Lookup(read, args)))
+
+    def publish(self, *messages: Message) -> None:
+        self.changes.publish(*messages)
+
+    def say(self, text: str, to: Place | None = None, **options: Any) -> None:
+        """Send `text`, and make it part of the conversation that the model sees."""
+        place = to or self.here
+        history = self.get(History, place)
+        history.lines.append(Line("assistant", clip(text, _REMEMBERED_LENGTH)))
+        if not history.summary_job_id:
+            del history.lines[:-_MOST_LINES]
+        self.send(text, place, **options)
+
+    def send(self, text: str, to: Place | None = None, **options: Any) -> None:
+        chat, thread = to or self.here
+        options.setdefault("trace_id", self.trace_id)
+        self.publish(Send(chat=chat, thread=thread, text=text, **options))
+
+    def outcome(self) -> Changes:
+        for key, record in self._records.items():
+            if record.encode() != (self._state[key] or "{}"):
+                self.changes.put(key, record)
+        return self.changes
+
+    def _read(self, query: Query) -> Any:
+        if query not in self._state:
+            raise Needs(query)
+        return self._state[query]

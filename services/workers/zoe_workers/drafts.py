@@ -1,0 +1,40 @@
+"""Shows that an answer is on its way, and then the answer as it grows."""
+
+from contextlib import suppress
+
+import anyio
+import msgspec
+from redis.exceptions import RedisError
+
+from zoe import keys
+from zoe.bus.store import Store
+from zoe.messages.base import ChatMessage
+from zoe.messages.talk import Draft
+from zoe_workers.model.replies import Reply
+
+_FIRST_AFTER = 0.3  # An answer that is quicker than this needs no preview.
+_EVERY = 0.25
+_REFRESHES = 16  # Telegram's typing mark lasts five seconds.
+_LONGEST = 8000
+
+
+class Drafts:
+    def __init__(self, store: Store, about: ChatMessage) -> None:
+        self._store = store
+        self._about = about
+        self._reply = Reply()
+
+    def follow(self, reply: Reply) -> None:
+        self._reply = reply
+
+    async def run(self) -> None:
+        await anyio.sleep(_FIRST_AFTER)
+        shown, ticks = None, 0
+        while True:
+            text, ticks = self._reply.text[-_LONGEST:], ticks + 1
+            if text != shown or ticks >= _REFRESHES:
+                shown, ticks, about = text, 0, self._about
+                draft = Draft(about.trace_id, about.chat, about.thread, text)
+                with suppress(RedisError, OSError):  # A preview is not worth waiting for.
+                    await self._store.redis.publish(keys.DRAFTS, msgspec.json.encode(draft))
+            await anyio.sleep(_EVERY)

@@ -1,0 +1,1 @@
+"""Calling Claude: prices, the API client, and the gateway that keeps the budget."""

@@ -1,0 +1,147 @@
+"""The one way to call a model: reserve the worst case, call, settle what it cost."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+import anyio
+import msgspec
+
+from zoe import keys
+from zoe.bus.changes import Changes
+from zoe.bus.writer import FencedError
+from zoe.ledger import Cap, Hold
+from zoe.messages.events import ClaudeCall
+from zoe.money import DOLLAR
+from zoe_workers.model.fitting import Lower, Refuse, Room, fit, most_input_tokens
+from zoe_workers.model.loading import Claude
+from zoe_workers.model.replies import CallError, Json, Reply
+from zoe_workers.work import GiveUp, Park, Postpone, Work
+
+#: Seconds before each further try, where the API did not name a wait.
+RETRY_WAITS = (1, 3, 8)
+_LONGEST_RETRY_AFTER = 120
+_CALL_DEADLINE = 600
+
+
+class _Reservation(msgspec.Struct):
+    outcome: Literal["reserved", "fenced", "stopped", "short"]
+    balances: list[tuple[int, int]] = []
+
+
+async def ask(
+    work: Work, step: str, request: Json, on_text: Callable[[Reply], None] = lambda _: None
+) -> Reply:
+    """The reply for `step`, a name that is unique in the job. It is paid for at most once."""
+    if paid_for := work.delivery.journal.get(f"reply:{step}"):
+        return msgspec.json.decode(paid_for, type=Reply)
+    if (claude := work.claude) is None:
+        raise GiveUp("no_key")
+    if not claude.prices.knows(request["model"]):
+        raise GiveUp("invalid", f"this worker has no price for {request['model']}")
+    hold, max_tokens = await _reserve(work, claude, step, request)
+    reply, began = Reply(), time.monotonic()
+    try:
+        with work.stoppable(), anyio.move_on_after(_CALL_DEADLINE) as deadline:
+            await claude.client.call(request | {"max_tokens": max_tokens}, reply, on_text)
+        if work.stopped and not reply.stop_reason:
+            raise CallError("stopped", "stopped", began=True)
+        if deadline.cancelled_caught:
+            raise CallError("unavailable", "it took too long", began=True)
+    except CallError as error:
+        tries = work.delivery.count(f"tries:{step}") + 1
+        cost = None if error.began else 0
+        await _settle(work, hold, reply, cost, error.detail, began, {f"tries:{step}": str(tries)})
+        raise _after_failure(error, tries) from None
+    cost = claude.prices.actual(hold.model, reply.usage)
+    notes = {f"reply:{step}": msgspec.json.encode(reply).decode()}
+    await _settle(work, hold, reply, cost, reply.stop_reason, began, notes)
+    return reply
+
+
+async def settle_abandoned(work: Work) -> None:
+    """Book a call whose worker died, or failed, between reserving and settling."""
+    if text := work.delivery.journal.get("hold"):
+        hold = msgspec.json.decode(text, type=Hold)
+        await _settle(work, hold, Reply(), None, "its worker was lost", time.monotonic(), {})
+
+
+def _after_failure(error: CallError, tries: int) -> Exception:
+    is_passing = error.reason == "unavailable" and error.retry_after <= _LONGEST_RETRY_AFTER
+    if is_passing and tries <= len(RETRY_WAITS):
+        return Postpone(error.retry_after or RETRY_WAITS[tries - 1])
+    return GiveUp(error.reason, error.detail)
+
+
+async def _reserve(work: Work, claude: Claude, step: str, request: Json) -> tuple[Hold, int]:
+    model, max_tokens = request["model"], request["max_tokens"]
+    price = partial(claude.prices.worst_case, model, most_input_tokens(request))
+    own_cap, shared_caps = work.caps()
+    rooms = [Room(own_cap.name, own_cap.limit - work.cost)]
+    accounts = tuple(cap.account for cap in shared_caps)
+    while True:
+        hold = Hold(price(max_tokens), accounts, model, purpose=step.partition(":")[0])
+        if hold.amount <= rooms[0].unspent:
+            if (balances := await _try_to_hold(work, hold, shared_caps)) is None:
+                return hold, max_tokens
+            rooms[1:] = [
+                Room(cap.name, cap.limit - spent, held)
+                for cap, (spent, held) in zip(shared_caps, balances, strict=True)
+            ]
+        match fit(rooms, max_tokens, price):
+            case Lower(max_tokens):
+                continue
+            case Refuse(cap):
+                raise GiveUp("over_budget", cap)
+            case _:
+                raise Park
+
+
+async def _try_to_hold(work: Work, hold: Hold, caps: list[Cap]) -> list[tuple[int, int]] | None:
+    """None once the money is held; otherwise what each cap has spent and holds."""
+    delivery, encoded = work.delivery, msgspec.json.encode(hold).decode()
+    args: dict[str, object] = {
+        "fence": delivery.fence,
+        "job_id": work.job_id,
+        "journal_key": delivery.journal_key,
+        "stop_key": keys.stopped(work.job_id),
+        "hold": encoded,
+        "caps": [cap._asdict() | {"spent_key": keys.spent(cap.account)} for cap in caps],
+    }
+    reservation = await work.store.script("reserve", _Reservation, args)
+    if reservation.outcome == "fenced":
+        raise FencedError
+    if reservation.outcome == "stopped":
+        raise GiveUp("stopped")
+    if reservation.outcome == "short":
+        return reservation.balances
+    delivery.journal["hold"] = encoded
+    return None
+
+
+async def _settle(
+    work: Work,
+    hold: Hold,
+    reply: Reply,
+    cost: int | None,
+    outcome: str,
+    began: float,
+    notes: dict[str, str],
+) -> None:
+    """With no known `cost`, the whole reservation is booked."""
+    booked = hold.amount if cost is None else cost
+    changes = Changes().write("HDEL", keys.HOLDS, work.job_id).write("UNPARK")
+    for account in hold.accounts:
+        changes.write("INCRBY", keys.spent(account), booked)
+    call = ClaudeCall(
+        trace_id=work.delivery.fields.get("trace_id", ""),
+        model=hold.model,
+        purpose=hold.purpose,
+        tokens=reply.tokens,
+        cost_usd=booked / DOLLAR,
+        duration_ms=round((time.monotonic() - began) * 1000),
+        outcome=outcome,
+        unconfirmed=cost is None,
+    )
+    await work.delivery.save(changes.publish(call), hold="", cost=work.cost + booked, **notes)

@@ -1,0 +1,39 @@
+"""Loads the SDK and the price list in a thread, so that commands answer during that second."""
+
+import gc
+from typing import TYPE_CHECKING, NamedTuple
+
+import anyio
+
+from zoe.settings import Settings
+
+if TYPE_CHECKING:
+    from zoe_workers.model.client import Client
+    from zoe_workers.model.prices import Prices
+
+
+class Claude(NamedTuple):
+    client: "Client"
+    prices: "Prices"
+
+
+async def load_claude(settings: Settings) -> Claude | None:
+    """None without a key."""
+    if settings.api_key is None:
+        return None
+    return await anyio.to_thread.run_sync(_load, settings)
+
+
+def _load(settings: Settings) -> Claude:
+    # Imports make many objects and no garbage: collecting them, now or later, is wasted time.
+    gc.disable()
+    try:
+        from zoe_workers.model.prices import Prices
+
+        prices = Prices(settings)
+        from zoe_workers.model.client import Client
+
+        return Claude(Client(settings), prices)
+    finally:
+        gc.freeze()
+        gc.enable()

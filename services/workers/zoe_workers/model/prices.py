@@ -1,0 +1,61 @@
+"""What a call costs at worst, and what it did cost."""
+
+import math
+from decimal import Decimal
+from typing import Any
+
+import genai_prices
+from genai_prices.types import ModelPrice, Usage
+
+from zoe.errors import SetupError
+from zoe.money import DOLLAR
+from zoe.settings import Settings
+
+_PROVIDER = "anthropic"
+
+
+class Prices:
+    def __init__(self, settings: Settings) -> None:
+        self._configured = settings.prices
+        self._known: dict[str, ModelPrice] = {}
+        for model in settings.models.values():
+            if not self.knows(model):
+                raise SetupError(
+                    f"The price of model {model} is not known: check the spelling in ZOE_MODEL"
+                    f" (or _CHEAP, _STRONG), or set ZOE_MODEL_PRICES={model}=INPUT/OUTPUT in"
+                    " dollars per million tokens."
+                )
+
+    def knows(self, model: str) -> bool:
+        if model not in self._known and (price := self._find(model)):
+            self._known[model] = price
+        return model in self._known
+
+    def worst_case(self, model: str, input_tokens: int, output_tokens: int) -> int:
+        """As if all input were written to the cache, which costs more than plain input."""
+        usage = Usage(
+            input_tokens=input_tokens, cache_write_tokens=input_tokens, output_tokens=output_tokens
+        )
+        return self._cost(model, usage)
+
+    def actual(self, model: str, usage: dict[str, Any]) -> int:
+        reply = {"model": model, "usage": usage}
+        return self._cost(model, genai_prices.extract_usage(reply, provider_id=_PROVIDER).usage)
+
+    def _cost(self, model: str, usage: Usage) -> int:
+        return math.ceil(self._known[model].calc_price(usage)["total_price"] * DOLLAR)
+
+    def _find(self, model: str) -> ModelPrice | None:
+        if model in self._configured:
+            input_price, output_price = (Decimal(n) / DOLLAR for n in self._configured[model])
+            return ModelPrice(
+                input_mtok=input_price,
+                cache_write_mtok=input_price * Decimal("1.25"),
+                cache_read_mtok=input_price / 10,
+                output_mtok=output_price,
+                web_searches_kcount=Decimal(10),
+            )
+        try:
+            return genai_prices.calc_price(Usage(), model, provider_id=_PROVIDER).model_price
+        except LookupError:
+            return None

@@ -1,0 +1,98 @@
+"""Takes jobs from every lane, and turns each one's end into a commit."""
+
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+import anyio
+
+from zoe import keys
+from zoe.bus.changes import Changes
+from zoe.bus.consumer import Consumer
+from zoe.bus.delivery import Delivery
+from zoe.bus.store import entry_time
+from zoe.messages.base import UndecodableError
+from zoe.messages.jobs import Job, JobFailed, JobResult, RunTurn, Summarise
+from zoe.runtime.context import Context, alongside
+from zoe_workers.jobs.summary import summarise
+from zoe_workers.jobs.turn import run_turn
+from zoe_workers.model.gateway import settle_abandoned
+from zoe_workers.model.loading import Claude, load_claude
+from zoe_workers.work import GiveUp, Park, Postpone, Work
+
+_JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
+    RunTurn: run_turn,
+    Summarise: summarise,
+}
+
+
+async def serve(context: Context) -> None:
+    claude = await load_claude(context.settings)
+    if claude is None:
+        context.process.report("workers", "Chat is off until ANTHROPIC_API_KEY is set.")
+    worker = _Worker(context, claude)
+    try:
+        await alongside(worker.consume, worker.watch_for_stops)
+    finally:
+        if claude:
+            with anyio.move_on_after(1, shield=True):
+                await claude.client.close()
+
+
+class _Worker:
+    def __init__(self, context: Context, claude: Claude | None) -> None:
+        self._context = context
+        self._work_on = partial(Work, settings=context.settings, store=context.store, claude=claude)
+        self._running: dict[str, Work] = {}
+
+    async def consume(self) -> None:
+        async with anyio.create_task_group() as lanes:
+            for lane in {kind.destination for kind in _JOBS if kind.destination}:
+                consumer = Consumer(
+                    self._context.process,
+                    "workers",
+                    lane,
+                    self._handle,
+                    limit=keys.LANE_LIMITS[lane],
+                    abandon=lambda delivery: settle_abandoned(self._work_on(delivery)),
+                )
+                lanes.start_soon(consumer.run, self._context.stopping)
+
+    async def watch_for_stops(self) -> None:
+        rung = self._context.process.bell.listen(keys.STOP_RING)
+        while True:
+            await rung.wait()
+            rung.clear()
+            if running := list(self._running.values()):
+                flags = [keys.stopped(work.job_id) for work in running]
+                stopped = await self._context.store.call("MGET", *flags)
+                for work, flag in zip(running, stopped, strict=True):
+                    if flag:
+                        work.stop()
+
+    async def _handle(self, delivery: Delivery) -> Changes:
+        job = delivery.message
+        if not isinstance(job, Job) or type(job) not in _JOBS:
+            raise UndecodableError(f"{job.event} is not a job")
+        work = self._running[job.job_id] = self._work_on(delivery)
+        try:
+            await settle_abandoned(work)
+            return Changes().publish(await _JOBS[type(job)](work, job))
+        except GiveUp as end:
+            failed = JobFailed(
+                **work.result_fields(job), reason=end.reason, detail=end.detail, taken=work.taken
+            )
+            return Changes().publish(failed)
+        except Postpone as wait:
+            delivery.keep_journal = True
+            due = time.time() + wait.seconds
+            return Changes().append_at(job.job_id, due, delivery.stream, delivery.fields)
+        except Park:
+            delivery.keep_journal = True
+            # Its place in the queue is that of its first delivery.
+            place = delivery.journal.get("place") or entry_time(delivery.id)
+            changes = Changes().write("HSET", delivery.journal_key, "place", place)
+            return changes.park(float(place), delivery.stream, delivery.fields)
+        finally:
+            del self._running[job.job_id]

@@ -1,0 +1,85 @@
+"""A job in progress, and the ways in which it can end without a result."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import anyio
+
+from zoe.bus.delivery import Delivery
+from zoe.bus.store import Store
+from zoe.ledger import Cap, caps_at
+from zoe.messages.jobs import Failure, Job
+from zoe.records import Caps
+from zoe.settings import Settings
+from zoe_workers.model.loading import Claude
+
+
+@dataclass
+class GiveUp(Exception):
+    reason: Failure
+    detail: str = ""
+
+
+@dataclass
+class Postpone(Exception):
+    """Free the slot, and come back after a wait."""
+
+    seconds: float
+
+
+class Park(Exception):
+    """Free the slot, and come back when a reservation has settled."""
+
+
+@dataclass
+class Work:
+    delivery: Delivery
+    settings: Settings
+    store: Store
+    claude: Claude | None
+    #: The owner's changes to the caps, as they stood when the job was taken up.
+    changed_caps: Caps = field(default_factory=Caps)
+    #: How many waiting messages a turn has taken up.
+    taken: int = 0
+    stopped: bool = False
+    _scope: anyio.CancelScope | None = None
+
+    @property
+    def job_id(self) -> str:
+        return self.delivery.fields.get("job_id", "")
+
+    @property
+    def cost(self) -> int:
+        return self.delivery.count("cost")
+
+    def result_fields(self, job: Job) -> dict[str, Any]:
+        """What every `JobResult` has."""
+        names = ("trace_id", "chat", "thread", "job_id")
+        return {name: getattr(job, name) for name in names} | {"cost": self.cost}
+
+    async def read(self, *record_keys: str) -> list[str | None]:
+        """Records for the job, fetched in one trip together with the caps."""
+        changed, *stored = await self.store.call("MGET", Caps.key(), *record_keys)
+        self.changed_caps = Caps.decode(changed)
+        return list(stored)
+
+    def caps(self) -> tuple[Cap, list[Cap]]:
+        """The job's own cap, and those that it shares with other jobs."""
+        caps = caps_at(time.time(), self.settings, self.changed_caps)
+        return caps["turn"], [caps["day"], caps["month"]]
+
+    @contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """For an outside call that `/stop` may cut short. Writes to the store never are."""
+        with anyio.CancelScope() as self._scope:
+            if self.stopped:
+                self._scope.cancel()
+            yield
+
+    def stop(self) -> None:
+        self.stopped = True
+        if self._scope:
+            self._scope.cancel()

@@ -1,0 +1,3 @@
+from zoe.cli import main
+
+main()

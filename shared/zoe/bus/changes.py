@@ -1,0 +1,106 @@
+"""What a handler wants to happen, as data, and the Redis commands that make it so."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import chain
+
+import msgspec
+
+from zoe import keys
+from zoe.messages.base import Message, to_fields, word_fields
+from zoe.records import Record
+from zoe.redaction import redact
+from zoe.text import clip
+
+Command = list[str]
+
+TRACE_CLIP = 200
+_STOP_LIFETIME = 7 * 86400
+
+
+@dataclass
+class Changes:
+    messages: list[Message] = field(default_factory=list)
+    writes: list[Command] = field(default_factory=list)
+    #: By name: when to publish what. None cancels the timer.
+    timers: dict[str, tuple[float, Message] | None] = field(default_factory=dict)
+
+    def publish(self, *messages: Message) -> "Changes":
+        self.messages += messages
+        return self
+
+    def write(self, *command: str | float) -> "Changes":
+        self.writes.append([str(word) for word in command])
+        return self
+
+    def put(self, key: str, record: Record) -> "Changes":
+        if (encoded := record.encode()) == "{}":
+            return self.write("DEL", key)
+        return self.write(
+            "SET", key, encoded, *(("EX", record.lifetime) if record.lifetime else ())
+        )
+
+    def append(self, stream: str, fields: Mapping[str, str]) -> "Changes":
+        """Add an entry as it is, without logging it."""
+        self.writes += _appending(stream, fields)
+        return self
+
+    def append_at(self, name: str, due: float, stream: str, fields: Mapping[str, str]) -> "Changes":
+        self.writes += _scheduling(name, due, _appending(stream, fields))
+        return self
+
+    def park(self, order: float, stream: str, fields: Mapping[str, str]) -> "Changes":
+        """Add the entry when a reservation next settles, lowest `order` first."""
+        return self.write("PARK", order, msgspec.json.encode(_appending(stream, fields)).decode())
+
+    def stop_job(self, job_id: str) -> "Changes":
+        self.write("SET", keys.stopped(job_id), 1, "EX", _STOP_LIFETIME)
+        return self.write("PUBLISH", keys.BELL, keys.STOP_RING)
+
+    def commands(self, source: str, now: float) -> list[Command]:
+        commands = [*self.writes]
+        for message in self.messages:
+            commands += _publishing(message, source, now)
+        for name, timer in self.timers.items():
+            if timer is None:
+                commands += [["ZREM", keys.TIMERS, name], ["HDEL", keys.TIMER_COMMANDS, name]]
+            else:
+                due, message = timer
+                commands += _scheduling(name, due, _publishing(message, source, due))
+        return commands
+
+
+def timestamp(now: float) -> str:
+    return datetime.fromtimestamp(now, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def _publishing(message: Message, source: str, now: float) -> list[Command]:
+    envelope = {"ts": timestamp(now), "trace_id": message.trace_id, "source": source}
+    fields = envelope | to_fields(message)
+    words = word_fields(message)
+    event, traced = {}, {}
+    for name, value in fields.items():
+        if name in words:
+            traced[name] = clip(redact(value), TRACE_CLIP)
+        else:
+            traced[name] = event[name] = redact(value)
+    return [
+        *(_appending(message.destination, fields) if message.destination else ()),
+        *_appending(keys.EVENTS, event),
+        *_appending(keys.trace(message.trace_id), traced),
+        ["ZADD", keys.TRACES, "NX", str(now), message.trace_id],
+    ]
+
+
+def _appending(stream: str, fields: Mapping[str, str]) -> list[Command]:
+    add = ["XADD", stream, "*", *chain.from_iterable(fields.items())]
+    return [add, ["PUBLISH", keys.BELL, stream]] if stream in keys.WORK_STREAMS else [add]
+
+
+def _scheduling(name: str, due: float, commands: list[Command]) -> list[Command]:
+    return [
+        ["ZADD", keys.TIMERS, str(due), name],
+        ["HSET", keys.TIMER_COMMANDS, name, msgspec.json.encode(commands).decode()],
+        ["PUBLISH", keys.BELL, keys.TIMERS],
+    ]

@@ -1,0 +1,57 @@
+"""Entries that could not be handled: setting them aside, and putting them back."""
+
+import re
+
+import msgspec
+
+from zoe import keys
+from zoe.bus.changes import Changes
+from zoe.bus.store import Entry
+from zoe.messages.base import new_trace_id
+from zoe.messages.events import SetAside
+from zoe.messages.jobs import RetryJob
+from zoe.redaction import redact
+
+
+def set_aside(stream: str, fields: dict[str, str], error: str) -> Changes:
+    letter = {
+        "stream": stream,
+        "event": fields.get("event", "?"),
+        "error": redact(error),
+        "fields": msgspec.json.encode(fields).decode(),
+    }
+    changes = Changes().append(keys.DEAD, letter)
+    if fields.get("event") == SetAside.__struct_config__.tag:
+        return changes  # Reporting a failed report would never end.
+    return changes.publish(
+        SetAside(
+            trace_id=fields.get("trace_id") or new_trace_id(),
+            stream=stream,
+            error=error,
+            chat=_number(fields.get("chat")),
+            thread=_number(fields.get("thread")) or 0,
+            job_id=fields.get("job_id", ""),
+        )
+    )
+
+
+def replay(letter: Entry) -> Changes:
+    letter_id, stored = letter
+    fields = msgspec.json.decode(stored["fields"], type=dict[str, str])
+    changes = Changes().write("XDEL", keys.DEAD, letter_id)
+    chat = _number(fields.get("chat"))
+    if "job_id" not in fields or chat is None:
+        return changes.append(stored["stream"], fields)
+    # The router has written the job off, and would ignore its result.
+    return changes.publish(
+        RetryJob(
+            trace_id=fields.get("trace_id") or new_trace_id(),
+            chat=chat,
+            thread=_number(fields.get("thread")) or 0,
+            job_id=fields["job_id"],
+        )
+    )
+
+
+def _number(text: str | None) -> int | None:
+    return int(text) if text and re.fullmatch(r"-?[0-9]{1,18}", text) else None

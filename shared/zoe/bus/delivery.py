@@ -1,0 +1,58 @@
+"""One entry in the hands of this process, with the journal of what was done for it so far."""
+
+from functools import cached_property
+from itertools import chain
+
+import msgspec
+
+from zoe import keys
+from zoe.bus.changes import Changes
+from zoe.bus.process import Process
+from zoe.bus.writer import Fence, Writer
+from zoe.messages.base import Message, from_fields
+
+
+class Claimed(msgspec.Struct):
+    id: str
+    fields: dict[str, str]
+    journal_key: str
+    journal: dict[str, str]
+
+
+class Delivery:
+    def __init__(self, process: Process, service: str, stream: str, claimed: Claimed) -> None:
+        self.stream = stream
+        self.id = claimed.id
+        self.fields = claimed.fields
+        self.journal = claimed.journal
+        self.journal_key = claimed.journal_key
+        self.fence = Fence(process.name, stream, claimed.id)
+        #: Set by a handler that puts the job back for later, to go on from the same journal.
+        self.keep_journal = False
+        #: Notes that matter only once something else is saved, and go along with it.
+        self.pencilled: dict[str, str] = {}
+        self._writer = Writer(process.store, service, self.fence)
+
+    @cached_property
+    def message(self) -> Message:
+        return from_fields(self.fields)
+
+    def count(self, name: str) -> int:
+        return int(self.journal.get(name) or 0)
+
+    async def save(self, changes: Changes | None = None, /, **notes: str | int) -> None:
+        """Commit progress that a later delivery must not repeat. The entry stays open."""
+        texts = self.pencilled | {name: str(value) for name, value in notes.items()}
+        self.pencilled = {}
+        changes = changes or Changes()
+        if texts:
+            changes.write("HSET", self.journal_key, *chain.from_iterable(texts.items()))
+        await self._writer.commit(changes)
+        self.journal |= texts
+
+    async def finish(self, changes: Changes) -> None:
+        if not self.keep_journal:
+            changes.write("DEL", self.journal_key)
+        await self._writer.commit(
+            changes.write("XACK", self.stream, keys.GROUP, self.id), last=True
+        )

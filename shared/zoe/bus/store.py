@@ -1,0 +1,153 @@
+"""The connection to Redis. Calls wait out an outage, so every write must be safe to repeat."""
+
+import hashlib
+import logging
+from collections.abc import Awaitable, Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import anyio
+import msgspec
+from redis import exceptions as redis_errors
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from zoe import keys
+from zoe.errors import SetupError
+from zoe.records import FORMAT, Record
+from zoe.settings import Settings
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Record)
+Entry = tuple[str, dict[str, str]]
+
+log = logging.getLogger("zoe")
+
+_PASSING_ERRORS = (
+    redis_errors.ConnectionError,
+    redis_errors.TimeoutError,
+    redis_errors.OutOfMemoryError,
+    redis_errors.ReadOnlyError,
+    OSError,
+)
+_PASSING_REPLIES = ("MISCONF", "BUSY ", "LOADING", "OOM")
+_QUIET_OUTAGE = 2.0  # The embedded server is still starting for the first moments.
+
+
+class Store:
+    def __init__(self, settings: Settings, *, patient: bool = True) -> None:
+        """A store that is not `patient` raises `SetupError` where it would have waited."""
+        pool = BlockingConnectionPool.from_url(
+            settings.redis_url or f"unix://{quote(str(settings.socket_path))}",
+            max_connections=64,
+            timeout=None,
+            decode_responses=True,
+            encoding_errors="replace",
+            protocol=2,
+            socket_timeout=10,
+            socket_connect_timeout=5,
+            retry=Retry(NoBackoff(), 0),
+        )
+        self.redis: Any = Redis.from_pool(pool)
+        self.patient = patient
+        #: Counts failed calls, each of which may have been applied with its reply lost.
+        self.failures = 0
+        self._embedded = settings.redis_url is None
+        self._away = False
+
+    async def __aenter__(self) -> "Store":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        with anyio.move_on_after(1, shield=True):
+            await self.redis.aclose()
+
+    async def retry(self, call: Callable[[], Awaitable[T]]) -> T:
+        waited = 0.0
+        while True:
+            try:
+                result = await call()
+            except (redis_errors.RedisError, OSError) as error:
+                self._raise_unless_passing(error)
+                self.failures += 1
+                if waited > _QUIET_OUTAGE and not self._away:
+                    self._away = True
+                    log.warning("Paused until Redis is back: %s", error)
+                pause = min(0.01 + waited / 4, 0.5)
+                waited += pause
+                await anyio.sleep(pause)
+            else:
+                if self._away and waited:
+                    self._away = False
+                    log.info("Redis is back.")
+                return result
+
+    async def call(self, *command: str | float) -> Any:
+        return await self.retry(lambda: self.redis.execute_command(*command))
+
+    async def script(self, name: str, reply: Any, args: dict[str, object]) -> Any:
+        return await self.retry(lambda: self.script_once(name, reply, args))
+
+    async def script_once(self, name: str, reply: Any, args: dict[str, object]) -> Any:
+        source, sha = _script(name)
+        encoded = msgspec.json.encode({key: arg for key, arg in args.items() if arg is not None})
+        try:
+            answer = await self.redis.execute_command("EVALSHA", sha, 0, encoded)
+        except redis_errors.NoScriptError:
+            answer = await self.redis.execute_command("EVAL", source, 0, encoded)
+        return msgspec.json.decode(answer, type=reply)
+
+    async def record(self, kind: type[R], name: object = "all") -> R:
+        return kind.decode(await self.call("GET", kind.key(name)))
+
+    async def check_format(self) -> None:
+        stored = await self.call("GET", keys.FORMAT) or str(FORMAT)
+        if not stored.isdecimal() or int(stored) > FORMAT:
+            raise SetupError(
+                f"This store has format {stored}, and this ZOE reads up to {FORMAT}: upgrade ZOE."
+            )
+
+    async def prepare(self) -> None:
+        """Make an empty server a ZOE store, and leave one that already is as it stands."""
+        await self.check_format()
+        await self.call("SETNX", keys.FORMAT, FORMAT)
+        for stream in keys.WORK_STREAMS:
+            try:
+                await self.call("XGROUP CREATE", stream, keys.GROUP, "0", "MKSTREAM")
+            except redis_errors.ResponseError as error:
+                if "BUSYGROUP" not in str(error):
+                    raise
+
+    def _raise_unless_passing(self, error: Exception) -> None:
+        if isinstance(error, redis_errors.AuthenticationError):
+            raise SetupError(
+                "Redis refused the password in REDIS_URL: write redis://:password@host:6379."
+            ) from None
+        if not isinstance(error, _PASSING_ERRORS) and not str(error).startswith(_PASSING_REPLIES):
+            raise error
+        if not self.patient:
+            raise SetupError(
+                "ZOE is not running: start it with `zoe up`."
+                if self._embedded
+                else f"Redis does not answer: check REDIS_URL. ({error})"
+            ) from None
+
+
+@cache
+def _script(name: str) -> tuple[str, str]:
+    names = "".join(
+        f"local {constant} = {value!r}; "
+        for constant, value in vars(keys).items()
+        if constant.isupper() and isinstance(value, str)
+    )
+    prelude, body = ((files("zoe") / f"lua/{part}.lua").read_text() for part in ("prelude", name))
+    # The first line makes Redis refuse the whole script, not half of it, when memory is full.
+    source = f"#!lua\n{names}\n{prelude}\n{body}"
+    return source, hashlib.sha1(source.encode()).hexdigest()
+
+
+def entry_time(entry_id: str) -> float:
+    return int(entry_id.partition("-")[0]) / 1000

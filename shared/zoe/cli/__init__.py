@@ -1,0 +1,99 @@
+"""The `zoe` command. Each subcommand imports what it needs, so that all of them start quickly."""
+
+import sys
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+import typer
+
+from zoe.build import SERVICES
+from zoe.errors import SETUP_EXIT_CODE, SetupError
+from zoe.logs import start_logging
+from zoe.redaction import redact
+from zoe.settings import load_settings
+
+app = typer.Typer(
+    help="ZOE, a self-hosted Telegram assistant.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def up(workers: Annotated[int, typer.Option(min=1, max=64, help="Worker processes.")] = 1) -> None:
+    """Run all of ZOE, with its own store unless REDIS_URL is set."""
+    from zoe.runtime.supervisor import supervise
+
+    raise typer.Exit(supervise(load_settings(), workers))
+
+
+@app.command()
+def run(services: Annotated[list[str], typer.Argument(help=", ".join(SERVICES))]) -> None:
+    """Run some services in this process."""
+    if unknown := set(services) - set(SERVICES):
+        raise SetupError(f"There is no service {min(unknown)}: choose from {', '.join(SERVICES)}.")
+    settings = load_settings()
+    from zoe.runtime.host import run_services
+
+    _run(lambda: run_services(settings, tuple(name for name in SERVICES if name in services)))
+
+
+@app.command()
+def chat(wait: Annotated[bool, typer.Option(help="Wait for ZOE to start.")] = False) -> None:
+    """Talk to ZOE here. Piped, each line is a message."""
+    from zoe.cli.terminal import talk
+
+    _run(lambda: talk(load_settings(), wait))
+
+
+@app.command()
+def status() -> None:
+    """Show what is running. Exits with 1 if anything is wrong."""
+    from zoe.cli.inspect import show_status
+
+    _run(lambda: show_status(load_settings()))
+
+
+@app.command()
+def trace(trace_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+    """Show the steps, times and cost of one message."""
+    from zoe.cli.inspect import show_trace
+
+    _run(lambda: show_trace(load_settings(), trace_id))
+
+
+@app.command()
+def dead(
+    replay: Annotated[str | None, typer.Option(metavar="ID|all", help="Try again.")] = None,
+) -> None:
+    """List the entries that were set aside."""
+    from zoe.cli.inspect import show_dead
+
+    _run(lambda: show_dead(load_settings(), replay))
+
+
+def _run(command: Callable[[], Awaitable[int | None]]) -> None:
+    import anyio
+
+    raise typer.Exit(anyio.run(command, backend_options={"use_uvloop": True}) or 0)
+
+
+def main() -> None:
+    start_logging()
+    sys.excepthook = _print_redacted
+    try:
+        app(prog_name="zoe")
+    except* SetupError as group:
+        error: BaseException = group
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        print(redact(str(error)), file=sys.stderr)
+        sys.exit(SETUP_EXIT_CODE)
+
+
+def _print_redacted(_: object, error: BaseException, __: object) -> None:
+    import traceback
+
+    sys.stderr.write(redact("".join(traceback.format_exception(error))))

@@ -1,0 +1,64 @@
+"""The subcommands that look into the store."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from zoe import keys
+from zoe.bus.changes import timestamp
+from zoe.bus.dead import replay
+from zoe.bus.store import Store, entry_time
+from zoe.bus.writer import Writer
+from zoe.reports.status import describe_status, read_status
+from zoe.reports.trace import describe_trace, read_trace
+from zoe.settings import Settings
+from zoe.text import counted
+
+
+@asynccontextmanager
+async def open_store(settings: Settings, *, wait: bool = False) -> AsyncIterator[Store]:
+    async with Store(settings, patient=wait) as store:
+        await store.check_format()
+        yield store
+
+
+async def show_status(settings: Settings) -> int:
+    async with open_store(settings) as store:
+        status = await read_status(store)
+        print(describe_status(status))
+        if code := await store.call("GET", keys.PAIRING_CODE):
+            print(f"\nTo become the owner, send your bot this pairing code: {code}")
+    return 1 if status.problems else 0
+
+
+async def show_trace(settings: Settings, trace_id: str) -> int:
+    async with open_store(settings) as store:
+        trace = await read_trace(store, trace_id.lower().removeprefix(keys.trace("")))
+    if not trace.entries:
+        return _fail(f"There is no trace {trace_id}. Traces are kept for 30 days.")
+    print(describe_trace(trace))
+    return 0
+
+
+async def show_dead(settings: Settings, replay_id: str | None) -> int:
+    async with open_store(settings) as store:
+        letters = await store.call("XRANGE", keys.DEAD, "-", "+")
+        if replay_id is None:
+            for letter_id, letter in letters:
+                when = timestamp(entry_time(letter_id))
+                print(letter_id, when, letter["stream"], letter["event"], letter["error"], sep="  ")
+            print("Try again with `zoe dead --replay ID`." if letters else "Nothing was set aside.")
+            return 0
+        chosen = [letter for letter in letters if replay_id in (letter[0], "all")]
+        if not chosen and replay_id != "all":
+            return _fail(f"There is no entry {replay_id}. `zoe dead` lists them.")
+        writer = Writer(store, "cli")
+        for letter in chosen:
+            await writer.commit(replay(letter))
+    print(f"Replayed {counted(len(chosen), 'message')}.")
+    return 0
+
+
+def _fail(text: str) -> int:
+    print(text, file=sys.stderr)
+    return 1

@@ -1,0 +1,69 @@
+"""The name of every Redis key and channel."""
+
+from typing import Final
+
+INBOX: Final = "zoe:inbox"
+OUTBOX: Final = "zoe:outbox"
+CHAT_LANE: Final = "zoe:jobs:chat"
+
+#: How many jobs of each lane may run at once, across all worker processes.
+LANE_LIMITS: Final = {
+    CHAT_LANE: 32,
+    "zoe:jobs:subtask": 6,
+    "zoe:jobs:dispatch": 3,
+    "zoe:jobs:action": 4,
+    "zoe:jobs:media": 1,
+}
+WORK_STREAMS: Final = (INBOX, OUTBOX, *LANE_LIMITS)
+GROUP: Final = "zoe"
+
+EVENTS: Final = "zoe:events"
+DEAD: Final = "zoe:dead"
+TRACES: Final = "zoe:traces"
+TERMINAL: Final = "zoe:terminal"
+TERMINAL_SEEN: Final = "zoe:terminal:seen"
+
+FORMAT: Final = "zoe:format"
+PROCESSES: Final = "zoe:processes"
+LEASES: Final = "zoe:leases"
+ACTIVE: Final = "zoe:active"
+TIMERS: Final = "zoe:timers"
+TIMER_COMMANDS: Final = "zoe:timers:commands"
+HOLDS: Final = "zoe:ledger:holds"
+PARKED: Final = "zoe:ledger:parked"
+PAIRING_CODE: Final = "zoe:pairing-code"
+
+# Scripts add the rest of these names themselves.
+JOURNAL_PREFIX: Final = "zoe:journal:"
+WRITES_PREFIX: Final = "zoe:writes:"
+DIED_PREFIX: Final = "zoe:died:"
+
+# Channels carry hints and previews only: missing one costs time, never work.
+BELL: Final = "zoe:bell"
+DRAFTS: Final = "zoe:drafts"
+#: Rung when a job is stopped. Other rings are named after the key that changed.
+STOP_RING: Final = "stop"
+
+
+def trace(trace_id: str) -> str:
+    return f"zoe:trace:{trace_id}"
+
+
+def record(kind: str, name: object) -> str:
+    return f"zoe:state:{kind}:{name}"
+
+
+def spent(account: str) -> str:
+    return f"zoe:ledger:spent:{account}"
+
+
+def stopped(job_id: str) -> str:
+    return f"zoe:stopped:{job_id}"
+
+
+def seen(bot_id: str, update_id: int) -> str:
+    return f"zoe:seen:{bot_id}:{update_id}"
+
+
+def slot(name: str) -> str:
+    return f"zoe:slot:{name}"

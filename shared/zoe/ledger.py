@@ -1,0 +1,40 @@
+"""The caps that apply at a given time, and the accounts that spending is booked to."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from zoe.records import Caps
+from zoe.settings import Settings
+
+CapName = Literal["turn", "day", "month"]
+
+
+class Cap(NamedTuple):
+    name: str
+    account: str
+    limit: int
+
+
+class Hold(msgspec.Struct, frozen=True):
+    """Money set aside for one model call. It settles in these accounts, however late."""
+
+    amount: int
+    accounts: tuple[str, ...]
+    model: str
+    purpose: str
+
+
+def caps_at(now: float, settings: Settings, changed: Caps) -> dict[CapName, Cap]:
+    today = datetime.fromtimestamp(now, settings.zone).date().isoformat()
+
+    def cap(name: CapName, period: str, usual: int) -> Cap:
+        account = f"{name}:{period}"
+        return Cap(name, account, changed.by_account.get(account, usual))
+
+    return {
+        "turn": cap("turn", today, settings.turn_budget),
+        "day": cap("day", today, settings.daily_budget),
+        "month": cap("month", today[:7], settings.monthly_budget),
+    }

@@ -1,0 +1,62 @@
+"""Facts about ZOE's own running."""
+
+from zoe import keys
+from zoe.messages.base import Message, Words
+
+
+class SlashHandled(Message, tag="slash_handled", kw_only=True, frozen=True):
+    command: str
+
+
+class Joined(Message, tag="joined", kw_only=True, frozen=True):
+    """This message was answered together with another, whose trace tells the rest."""
+
+    into: str
+
+
+class ClaudeCall(Message, tag="claude_call", kw_only=True, frozen=True):
+    model: str
+    purpose: str
+    tokens: dict[str, int]
+    cost_usd: float
+    duration_ms: int
+    #: The API's stop reason, or what went wrong.
+    outcome: str
+    #: The call was cut off, so its whole reservation is booked.
+    unconfirmed: bool = False
+
+
+class PollError(Message, tag="poll_error", kw_only=True, frozen=True):
+    error: str
+    wait_ms: int
+
+
+class UpdateSkipped(Message, tag="update_skipped", kw_only=True, frozen=True):
+    update_id: int
+    error: str
+
+
+class Respawn(Message, tag="respawn", kw_only=True, frozen=True):
+    process: str
+    reason: str
+
+
+class Alert(Message, tag="alert", kw_only=True, frozen=True):
+    """Something to tell the owner, at most once a day for each `topic`."""
+
+    destination = keys.INBOX
+
+    topic: str
+    text: str
+
+
+class SetAside(Message, tag="dead_letter", kw_only=True, frozen=True):
+    """An entry went to `zoe:dead`. The other fields are what could still be read from it."""
+
+    destination = keys.INBOX
+
+    stream: str
+    error: Words
+    chat: int | None = None
+    thread: int = 0
+    job_id: str = ""

@@ -1,0 +1,76 @@
+"""Work for the workers, and what comes back."""
+
+from typing import Literal
+
+from zoe import keys
+from zoe.messages.base import ChatMessage, Words
+
+Failure = Literal[
+    "stopped",
+    "over_budget",
+    "no_key",
+    "key_rejected",
+    "no_credit",
+    "unavailable",
+    "refused",
+    "empty",
+    "invalid",
+    "set_aside",
+]
+
+
+class Job(ChatMessage, kw_only=True, frozen=True):
+    #: "<kind>:<rest>", never used twice. The kind tells the router whose result it is.
+    job_id: str
+
+
+class RunTurn(Job, tag="run_turn", kw_only=True, frozen=True):
+    """Answer whatever is waiting in the conversation when a worker gets to it."""
+
+    destination = keys.CHAT_LANE
+
+    model: str
+
+
+class Summarise(Job, tag="summarise", kw_only=True, frozen=True):
+    destination = keys.CHAT_LANE
+
+
+class JobResult(ChatMessage, kw_only=True, frozen=True):
+    destination = keys.INBOX
+
+    job_id: str
+    #: Micro-dollars, over all of the job's calls.
+    cost: int = 0
+
+
+class TurnAnswered(JobResult, tag="turn_answered", kw_only=True, frozen=True):
+    text: Words
+    #: How many of the waiting messages the answer covers.
+    taken: int
+    model: str
+    tokens_in: int
+    tokens_out: int
+    cut_short: bool = False
+
+
+class Summarised(JobResult, tag="summarised", kw_only=True, frozen=True):
+    summary: Words
+    #: How many of the oldest lines the summary replaces.
+    taken: int
+
+
+class JobFailed(JobResult, tag="job_failed", kw_only=True, frozen=True):
+    reason: Failure
+    #: The cap's name for "over_budget"; otherwise the cause, if one is known.
+    detail: Words = ""
+    #: How many of the waiting messages a turn had taken up.
+    taken: int = 0
+
+
+class RetryJob(ChatMessage, tag="retry_job", kw_only=True, frozen=True):
+    """What `zoe dead --replay` sends for a job, which only the router can start again."""
+
+    destination = keys.INBOX
+
+    job_id: str

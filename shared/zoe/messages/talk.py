@@ -1,0 +1,105 @@
+"""What people send, and what ZOE sends them."""
+
+from typing import Annotated
+
+import msgspec
+
+from zoe import keys
+from zoe.messages.base import ChatMessage, Message, Words
+
+#: The longest message that ZOE takes, in characters, after a split paste is joined.
+LONGEST_MESSAGE = 100_000
+
+
+class Inbound(ChatMessage, tag="inbound", kw_only=True, frozen=True):
+    destination = keys.INBOX
+
+    user: int
+    message_id: int
+    received_at: float
+    text: Words = ""
+    reply_to: int = 0
+    quote: Words = ""
+    forwarded_from: Words = ""
+    edited: bool = False
+    #: What the message is, such as "photos", where ZOE cannot read its kind.
+    unreadable: str = ""
+
+
+class Tap(ChatMessage, tag="callback", kw_only=True, frozen=True):
+    destination = keys.INBOX
+
+    user: int
+    query_id: str
+    data: str
+
+
+class Paired(ChatMessage, tag="paired", kw_only=True, frozen=True):
+    destination = keys.INBOX
+
+    user: int
+
+
+class Button(msgspec.Struct, frozen=True):
+    label: str
+    data: str
+
+
+class Send(ChatMessage, tag="send", kw_only=True, frozen=True):
+    destination = keys.OUTBOX
+
+    text: Words = ""
+    markdown: bool = False
+    #: Plain text under the last part, out of reach of any open Markdown.
+    footer: Words = ""
+    buttons: Annotated[tuple[tuple[Button, ...], ...], "words"] = ()
+    reply_to: int = 0
+    #: Names a message that changes. Later sends to the slot edit it; with no text, they
+    #: keep its text and replace only the footer and the buttons.
+    slot: str = ""
+    #: The traces of other messages that this one answers too.
+    also_answers: tuple[str, ...] = ()
+
+
+class AnswerTap(Message, tag="answer_callback", kw_only=True, frozen=True):
+    destination = keys.OUTBOX
+
+    query_id: str
+    text: str = ""
+
+
+class SetMenu(Message, tag="set_menu", kw_only=True, frozen=True):
+    destination = keys.OUTBOX
+
+    commands: tuple[tuple[str, str], ...]
+
+
+class Outbound(ChatMessage, tag="outbound", kw_only=True, frozen=True):
+    """A receipt: the whole of a `Send` has been delivered."""
+
+    message_ids: tuple[int, ...]
+    bytes: int
+    slot: str = ""
+    edited: bool = False
+
+
+class SendRetried(ChatMessage, tag="send_fail_transient", kw_only=True, frozen=True):
+    error: str
+    wait_ms: int
+
+
+class SendFailed(ChatMessage, tag="send_fail_perm", kw_only=True, frozen=True):
+    destination = keys.INBOX
+
+    error: str
+    #: The post, if it went to a group or channel and may have arrived: the owner decides.
+    unconfirmed: Annotated[Send | None, "words"] = None
+
+
+class Draft(msgspec.Struct, frozen=True):
+    """An answer so far. It travels on a channel and is never stored."""
+
+    trace_id: str
+    chat: int
+    thread: int
+    text: str

@@ -1,0 +1,97 @@
+"""Stored state that more than one service reads. Each record is one JSON string.
+
+A field may be added with a default. Any other change needs a new `FORMAT` and a migration.
+"""
+
+from typing import ClassVar, Literal, Self
+
+import msgspec
+
+from zoe import keys
+from zoe.settings import Settings
+
+FORMAT = 1
+
+
+class Record(msgspec.Struct, omit_defaults=True):
+    """Every field has a default, and a record that is all defaults is not stored."""
+
+    kind: ClassVar[str]
+    #: Seconds from its last change until it is forgotten; None keeps it for good.
+    lifetime: ClassVar[int | None] = None
+
+    @classmethod
+    def key(cls, name: object = "all") -> str:
+        return keys.record(cls.kind, name)
+
+    @classmethod
+    def decode(cls, stored: str | None) -> Self:
+        return msgspec.json.decode(stored or "{}", type=cls)
+
+    def encode(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+class Pairing(Record):
+    kind = "pairing"
+
+    owner: int | None = None
+
+    def allowed_users(self, settings: Settings) -> tuple[int, ...]:
+        """Who may use ZOE, the owner first. ALLOWED_USERS overrules a pairing."""
+        return settings.allowed_users or ((self.owner,) if self.owner else ())
+
+
+class Said(msgspec.Struct, frozen=True):
+    """A message that waits for its answer; `text` is as the model will see it."""
+
+    trace_id: str
+    user: int
+    received_at: float
+    text: str
+
+
+class Turns(Record):
+    """One conversation's queue. A turn is running exactly when something is waiting."""
+
+    kind = "turns"
+
+    waiting: list[Said] = []
+    job_id: str = ""
+    #: The last turn that went unanswered, kept for its Retry button.
+    failed: list[Said] = []
+    failed_job_id: str = ""
+    last_trace_id: str = ""
+    started: int = 0
+
+
+class Line(msgspec.Struct, frozen=True, array_like=True):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+class History(Record):
+    kind = "history"
+
+    summary: str = ""
+    lines: list[Line] = []
+    summary_job_id: str = ""
+
+
+class Caps(Record):
+    """Caps that the owner changed from the chat, each for one day or month."""
+
+    kind = "caps"
+
+    by_account: dict[str, int] = {}
+
+
+class Troubles(Record):
+    kind = "troubles"
+
+    #: Why the model cannot be used, from the failure until the next answer.
+    model: str = ""
+
+
+def conversation(chat: int, thread: int) -> str:
+    return f"{chat}:{thread}"

@@ -1,0 +1,146 @@
+"""`zoe up`: keeps the server and the services running, and ends them in order."""
+
+import ctypes
+import logging
+import os
+import select
+import signal
+import stat
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from zoe.build import SERVICES
+from zoe.errors import SETUP_EXIT_CODE, SetupError
+from zoe.runtime import RESPAWN_REASON
+from zoe.runtime.embedded import lock_data_folder, server_command
+from zoe.settings import Settings
+
+log = logging.getLogger("zoe")
+
+DEFAULT_HTTP_PORT = 8470
+_ZOE = [sys.executable, "-P", "-m", "zoe"]
+_STOP_SECONDS = 19
+_STEADY_SECONDS = 30  # A child that lasted this long restarts without backoff.
+_SERVER_TRIES = 4
+_PR_SET_PDEATHSIG = 1
+
+
+@dataclass
+class Child:
+    name: str
+    command: list[str]
+    env: dict[str, str] = field(default_factory=dict)
+    inherits: tuple[int, ...] = ()
+    #: Shares the terminal with the user, and is not restarted.
+    foreground: bool = False
+    popen: subprocess.Popen[bytes] | None = None
+    started_at: float = 0.0
+    start_at: float = 0.0
+    quick_exits: int = 0
+
+    def start(self) -> None:
+        self.started_at = time.monotonic()
+        self.popen = subprocess.Popen(
+            self.command,
+            env=os.environ | self.env,
+            pass_fds=self.inherits,
+            stdin=None if self.foreground else subprocess.DEVNULL,
+            # Ctrl-C must reach the supervisor alone, or the server would stop first.
+            process_group=None if self.foreground else 0,
+            preexec_fn=_die_with_parent,
+        )
+
+    def plan_restart(self, code: int) -> None:
+        now = time.monotonic()
+        self.quick_exits = self.quick_exits + 1 if now - self.started_at < _STEADY_SECONDS else 1
+        self.popen, self.start_at = None, now + min(0.05 * 2**self.quick_exits, 15)
+        reason = f"killed by signal {-code}" if code < 0 else f"exited with status {code}"
+        self.env[RESPAWN_REASON] = reason
+        log.warning("Restarting %s: %s.", self.name, reason)
+
+
+def supervise(settings: Settings, workers: int) -> int:
+    os.umask(0o077)
+    lock = lock_data_folder(settings.data_dir)
+    servers = []
+    if settings.redis_url is None:
+        servers.append(Child("the store", server_command(settings), inherits=(lock,)))
+    services = _service_children(settings, workers)
+    signals = _signal_pipe()
+    try:
+        return _watch(settings, [*servers, *services], signals)
+    finally:
+        _stop(services)
+        _stop(servers)
+
+
+def _service_children(settings: Settings, workers: int) -> list[Child]:
+    port = DEFAULT_HTTP_PORT if settings.http_port is None else settings.http_port
+    children = [
+        Child("the services", [*_ZOE, "run", *SERVICES], {"ZOE_HTTP_PORT": str(port or "off")})
+    ]
+    for number in range(2, workers + 1):
+        children.append(
+            Child(f"worker {number}", [*_ZOE, "run", "workers"], {"ZOE_HTTP_PORT": "off"})
+        )
+    if settings.bot_token is None:
+        log.info(
+            "No bot token, so the terminal is the front door (`zoe chat`). To add Telegram, get a"
+            " token from @BotFather, put TELEGRAM_BOT_TOKEN=... in .env and start ZOE again."
+        )
+        if _has_input():
+            children.append(Child("the chat", [*_ZOE, "chat", "--wait"], foreground=True))
+    return children
+
+
+def _watch(settings: Settings, children: list[Child], signals: int) -> int:
+    while True:
+        for child in children:
+            if child.popen and (code := child.popen.poll()) is not None:
+                if child.foreground or code == SETUP_EXIT_CODE:
+                    return code
+                child.plan_restart(code)
+                if child.inherits and code > 0 and child.quick_exits >= _SERVER_TRIES:
+                    raise SetupError(f"The store cannot start: see {settings.data_dir}/redis.log.")
+            if child.popen is None and child.start_at <= time.monotonic():
+                child.start()
+        waits = [child.start_at - time.monotonic() for child in children if child.popen is None]
+        ready, _, _ = select.select([signals], [], [], max(min(waits), 0) if waits else None)
+        if ready and set(os.read(signals, 256)) - {signal.SIGCHLD}:
+            return 0
+
+
+def _stop(children: list[Child]) -> None:
+    running = [child.popen for child in children if child.popen]
+    for popen in running:
+        popen.terminate()
+    deadline = time.monotonic() + _STOP_SECONDS
+    for popen in running:
+        with suppress(subprocess.TimeoutExpired):
+            popen.wait(deadline - time.monotonic())
+        popen.kill()
+        popen.wait()
+
+
+def _signal_pipe() -> int:
+    """A descriptor from which the number of each signal can be read."""
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+    for number in (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, lambda *_: None)
+    return reader
+
+
+def _has_input() -> bool:
+    """False under a service manager, which gives /dev/null and expects ZOE to keep running."""
+    return os.isatty(0) or not stat.S_ISCHR(os.fstat(0).st_mode)
+
+
+def _die_with_parent() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -1,0 +1,196 @@
+"""Every setting, read from the environment or `.env` and checked before anything starts."""
+
+import io
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import unquote, urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from dotenv.parser import parse_stream
+from platformdirs import user_data_path
+
+from zoe.errors import SetupError
+from zoe.money import DOLLAR, parse_usd
+from zoe.redaction import keep_secret
+
+Tier = Literal["cheap", "default", "strong"]
+
+
+def _matching(pattern: str, fix: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(fix)
+        return text
+
+    return parse
+
+
+def _url(*schemes: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        try:
+            parts = urlsplit(text)
+            place = parts.path if parts.scheme == "unix" else parts.port != 0 and parts.hostname
+        except ValueError:
+            place = None
+        if not place or parts.scheme not in schemes:
+            raise ValueError(f"give a whole address that starts with {schemes[0]}://")
+        keep_secret(unquote(parts.password or ""))
+        return text.rstrip("/")
+
+    return parse
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^,;\s]+", text)
+
+
+def _user_ids(text: str) -> tuple[int, ...]:
+    for word in _words(text):
+        if not re.fullmatch(r"[1-9][0-9]{0,15}", word):
+            raise ValueError(
+                f"{word} is not a numeric Telegram id. Leave the setting empty to pair by code;"
+                " ZOE then tells you your id"
+            )
+    return tuple(map(int, _words(text)))
+
+
+def _prices(text: str) -> dict[str, tuple[int, int]]:
+    prices = {}
+    for word in _words(text):
+        if not (match := re.fullmatch(r"([^=]+)=([^/]+)/([^/]+)", word)):
+            raise ValueError(
+                "write model=input/output in dollars per million tokens: my-model=3/15"
+            )
+        prices[match[1]] = (parse_usd(match[2]), parse_usd(match[3]))
+    return prices
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
+        raise ValueError("write on or off")
+    return text.lower() in ("on", "true", "yes", "1")
+
+
+def _port(text: str) -> int:
+    if text.lower() == "off":
+        return 0
+    if not text.isdecimal() or not 0 < int(text) < 65536:
+        raise ValueError("write a port from 1 to 65535, or off")
+    return int(text)
+
+
+def _zone(text: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(text)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError("write a zone's name, such as Europe/Paris or America/New_York") from None
+
+
+def _machine_zone() -> ZoneInfo:
+    from tzlocal import get_localzone
+
+    try:
+        return get_localzone()
+    except (ZoneInfoNotFoundError, ValueError):
+        raise SetupError("This machine's time zone is unclear: set ZOE_TIMEZONE.") from None
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+def _folder(text: str) -> Path:
+    if not _path(text).is_dir():
+        raise ValueError(f"{text} is not a folder")
+    return _path(text).resolve()
+
+
+_bot_token = _matching(r"\d+:[\w-]+", "paste the whole token from @BotFather, like 123456:ABC-def")
+_api_key = _matching(r"[!-~]+", "paste the key alone, with no spaces")
+_model = _matching(r"[\w.:/@-]+", "write a model's id, such as claude-sonnet-5-6")
+_http_url = _url("https", "http")
+
+
+def _setting(name: str, parse: Callable[[str], object], default: Any = None) -> Any:
+    make = default if callable(default) else lambda: default
+    return field(default_factory=make, metadata={"name": name, "parse": parse})
+
+
+@dataclass(frozen=True, repr=False)
+class Settings:
+    bot_token: str | None = _setting("TELEGRAM_BOT_TOKEN", _bot_token)
+    allowed_users: tuple[int, ...] = _setting("ALLOWED_USERS", _user_ids, ())
+    telegram_url: str = _setting("TELEGRAM_API_URL", _http_url, "https://api.telegram.org")
+    pacing: bool = _setting("ZOE_TELEGRAM_PACING", _switch, True)
+
+    api_key: str | None = _setting("ANTHROPIC_API_KEY", _api_key)
+    anthropic_url: str = _setting("ANTHROPIC_BASE_URL", _http_url, "https://api.anthropic.com")
+    model: str = _setting("ZOE_MODEL", _model, "claude-sonnet-5-6")
+    model_cheap: str = _setting("ZOE_MODEL_CHEAP", _model, "claude-haiku-5-5")
+    model_strong: str = _setting("ZOE_MODEL_STRONG", _model, "claude-opus-5-6")
+    prices: Mapping[str, tuple[int, int]] = _setting("ZOE_MODEL_PRICES", _prices, dict)
+
+    turn_budget: int = _setting("ZOE_TURN_BUDGET_USD", parse_usd, 2 * DOLLAR)
+    daily_budget: int = _setting("ZOE_DAILY_BUDGET_USD", parse_usd, 10 * DOLLAR)
+    monthly_budget: int = _setting("ZOE_MONTHLY_BUDGET_USD", parse_usd, 50 * DOLLAR)
+
+    redis_url: str | None = _setting("REDIS_URL", _url("redis", "rediss", "unix"))
+    data_dir: Path = _setting("ZOE_DATA_DIR", _path, lambda: user_data_path("zoe"))
+    workspace: Path | None = _setting("WORKSPACE", _folder)
+    zone: ZoneInfo = _setting("ZOE_TIMEZONE", _zone, _machine_zone)
+    http_host: str = _setting("ZOE_HTTP_HOST", str, "127.0.0.1")
+    #: None where it is not set, and 0 where it is switched off.
+    http_port: int | None = _setting("ZOE_HTTP_PORT", _port)
+
+    @property
+    def models(self) -> dict[Tier, str]:
+        return {"cheap": self.model_cheap, "default": self.model, "strong": self.model_strong}
+
+    @property
+    def socket_path(self) -> Path:
+        return self.data_dir / "redis.sock"
+
+
+def parse_settings(values: Mapping[str, str]) -> Settings:
+    parsed = {}
+    for setting in fields(Settings):
+        name = setting.metadata["name"]
+        if text := values.get(name, "").strip():
+            try:
+                parsed[setting.name] = setting.metadata["parse"](text)
+            except ValueError as fix:
+                raise SetupError(f"{name} is not valid: {fix}.") from None
+            if name.endswith(("_TOKEN", "_KEY")):
+                keep_secret(text)
+    return Settings(**parsed)
+
+
+def read_env_file(path: Path) -> dict[str, str]:
+    try:
+        text = path.read_text("utf-8-sig")
+    except FileNotFoundError:
+        return {}
+    except UnicodeDecodeError:
+        raise SetupError(f"{path} is not UTF-8 text: save it again as UTF-8.") from None
+    except OSError as error:
+        raise SetupError(f"{path} cannot be read: {error.strerror}.") from None
+    values = {}
+    for binding in parse_stream(io.StringIO(text)):
+        # A line that is skipped could be the budget, so none is.
+        if binding.error or (binding.key and binding.value is None):
+            source = binding.original.string
+            line = binding.original.line + source.removesuffix(source.lstrip()).count("\n")
+            raise SetupError(f"{path}, line {line}, is not valid: write NAME=value.")
+        if binding.key and binding.value:
+            values[binding.key.upper()] = binding.value
+    return values
+
+
+def load_settings() -> Settings:
+    """The environment wins over `.env` in the working folder; a blank value is an unset one."""
+    environment = {name: value for name, value in os.environ.items() if value.strip()}
+    return parse_settings(read_env_file(Path(".env")) | environment)
