@@ -31,6 +31,7 @@ TIMERS: Final = "zoe:timers"
 TIMER_COMMANDS: Final = "zoe:timers:commands"
 HOLDS: Final = "zoe:ledger:holds"
 PARKED: Final = "zoe:ledger:parked"
+WOKEN: Final = "zoe:ledger:woken"
 PAIRING_CODE: Final = "zoe:pairing-code"
 
 # Scripts add the rest of these names themselves.

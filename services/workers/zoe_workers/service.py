@@ -15,16 +15,24 @@ from zoe.bus.store import entry_time
 from zoe.messages.base import UndecodableError
 from zoe.messages.jobs import Job, JobFailed, JobResult, RunTurn, Summarise
 from zoe.runtime.context import Context, alongside
+from zoe.settings import Settings
 from zoe_workers.jobs.summary import summarise
 from zoe_workers.jobs.turn import run_turn
 from zoe_workers.model.gateway import settle_abandoned
 from zoe_workers.model.loading import Claude, load_claude
+from zoe_workers.model.prices import Prices
 from zoe_workers.work import GiveUp, Park, Postpone, Work
 
 _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
     RunTurn: run_turn,
     Summarise: summarise,
 }
+
+
+def check(settings: Settings) -> None:
+    """Refuse a model with no known price before anything starts."""
+    if settings.api_key:
+        Prices(settings)
 
 
 async def serve(context: Context) -> None:
@@ -55,7 +63,7 @@ class _Worker:
                     lane,
                     self._handle,
                     limit=keys.LANE_LIMITS[lane],
-                    abandon=lambda delivery: settle_abandoned(self._work_on(delivery)),
+                    abandon=self._abandon,
                 )
                 lanes.start_soon(consumer.run, self._context.stopping)
 
@@ -78,12 +86,11 @@ class _Worker:
         work = self._running[job.job_id] = self._work_on(delivery)
         try:
             await settle_abandoned(work)
-            return Changes().publish(await _JOBS[type(job)](work, job))
+            result = await _JOBS[type(job)](work, job)
         except GiveUp as end:
-            failed = JobFailed(
+            result = JobFailed(
                 **work.result_fields(job), reason=end.reason, detail=end.detail, taken=work.taken
             )
-            return Changes().publish(failed)
         except Postpone as wait:
             delivery.keep_journal = True
             due = time.time() + wait.seconds
@@ -93,6 +100,12 @@ class _Worker:
             # Its place in the queue is that of its first delivery.
             place = delivery.journal.get("place") or entry_time(delivery.id)
             changes = Changes().write("HSET", delivery.journal_key, "place", place)
-            return changes.park(float(place), delivery.stream, delivery.fields)
+            return changes.park(job.job_id, float(place), delivery.stream, delivery.fields)
         finally:
             del self._running[job.job_id]
+        return Changes().publish(result).unpark_next(job.job_id)
+
+    async def _abandon(self, delivery: Delivery) -> None:
+        work = self._work_on(delivery)
+        await settle_abandoned(work)
+        await delivery.save(Changes().unpark_next(work.job_id))

@@ -50,9 +50,14 @@ class Changes:
         self.writes += _scheduling(name, due, _appending(stream, fields))
         return self
 
-    def park(self, order: float, stream: str, fields: Mapping[str, str]) -> "Changes":
-        """Add the entry when a reservation next settles, lowest `order` first."""
-        return self.write("PARK", order, msgspec.json.encode(_appending(stream, fields)).decode())
+    def park(self, job_id: str, order: float, stream: str, fields: Mapping[str, str]) -> "Changes":
+        """Add the entry when its turn for money comes, lowest `order` first."""
+        commands = msgspec.json.encode(_appending(stream, fields)).decode()
+        return self.write("PARK", job_id, order, commands)
+
+    def unpark_next(self, job_id: str) -> "Changes":
+        """For a job that has freed money, or has no more need of its place in the queue."""
+        return self.write("UNPARK", job_id)
 
     def stop_job(self, job_id: str) -> "Changes":
         self.write("SET", keys.stopped(job_id), 1, "EX", _STOP_LIFETIME)

@@ -19,6 +19,7 @@ from zoe.bus.writer import Fence, FencedError, Writer
 
 BEAT_SECONDS = 3
 LEASE_SECONDS = 10
+_LAUNCHED_AT = time.time()
 
 
 class ProcessInfo(msgspec.Struct):
@@ -95,7 +96,8 @@ class Process:
 
     def _outlived(self, other: ProcessInfo) -> bool:
         """Whether `other` ran on this host and is gone, so its lease need not be waited out."""
-        if other.host != self.info.host or other.name == self.name:
+        # Only a predecessor: containers that share a host name must not bury each other in turn.
+        if other.host != self.info.host or other.started_at >= _LAUNCHED_AT:
             return False
         try:
             os.kill(other.pid, 0)

@@ -24,9 +24,9 @@ app = typer.Typer(
 @app.command()
 def up(workers: Annotated[int, typer.Option(min=1, max=64, help="Worker processes.")] = 1) -> None:
     """Run all of ZOE, with its own store unless REDIS_URL is set."""
-    from zoe.runtime.supervisor import supervise
+    from zoe.runtime.up import up
 
-    raise typer.Exit(supervise(load_settings(), workers))
+    up(load_settings(), workers)
 
 
 @app.command()

@@ -2,8 +2,8 @@
 -- args.fence     who is writing, and for which entry; absent for the command line
 -- args.once      {key, field, token}: a commit whose token is already there has been applied
 -- args.commands  Redis commands, and two of ZOE's own:
---                PARK order commands   run these when a reservation next settles
---                UNPARK                one has settled
+--                PARK job order commands   queue for money; the commands bring the job back
+--                UNPARK job                money came free, or this job has left the queue
 -- Answers true if the commit is applied, now or before, and false if the fence refused it.
 
 if args.fence and not may_write(args.fence) then return 'false' end
@@ -21,19 +21,31 @@ for _, command in ipairs(args.commands) do
   end
 end
 
+-- One job at a time is woken, oldest first, and passes its turn on unless it parks again.
+local function end_turn(job)
+  if redis.call('GET', WOKEN) == job then redis.call('DEL', WOKEN) end
+end
+
+local function wake_oldest()
+  local oldest = redis.call('EXISTS', WOKEN) == 0 and redis.call('ZPOPMIN', PARKED)[1]
+  if not oldest then return end
+  local job, commands = unpack(cjson.decode(oldest))
+  redis.call('SET', WOKEN, job)
+  run_all(cjson.decode(commands))
+end
+
 redis.call('HSET', once.key, once.field, once.token)
 for _, command in ipairs(args.commands) do
   if command[1] == 'UNPARK' then
-    for _, parked in ipairs(redis.call('ZRANGE', PARKED, 0, -1)) do
-      run_all(cjson.decode(parked))
-    end
-    redis.call('DEL', PARKED)
-  elseif command[1] ~= 'PARK' then
+    end_turn(command[2])
+    wake_oldest()
+  elseif command[1] == 'PARK' then
+    end_turn(command[2])
+    redis.call('ZADD', PARKED, command[3], cjson.encode({command[2], command[4]}))
+    -- If the last reservation settled meanwhile, nothing else would wake it.
+    if redis.call('EXISTS', HOLDS) == 0 then wake_oldest() end
+  else
     redis.call(unpack(command))
-  elseif redis.call('EXISTS', HOLDS) == 1 then
-    redis.call('ZADD', PARKED, command[2], command[3])
-  else  -- The last reservation settled meanwhile, so nothing would wake it.
-    run_all(cjson.decode(command[3]))
   end
 end
 return 'true'

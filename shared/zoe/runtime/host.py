@@ -7,6 +7,7 @@ import signal
 from contextlib import AsyncExitStack
 from functools import partial
 from importlib import import_module
+from types import ModuleType
 
 import anyio
 
@@ -28,6 +29,9 @@ _STAGES = ((("ingress", "digest", "workers"), 12), (("router",), 2), (("notifier
 
 
 async def run_services(settings: Settings, services: tuple[str, ...]) -> None:
+    for name in services:
+        if check := getattr(_module(name), "check", None):
+            check(settings)
     stop = asyncio.Event()
     for ending in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(ending, stop.set)
@@ -78,13 +82,18 @@ async def _live_once(
         await process.leave()
 
 
+def _module(service: str) -> ModuleType:
+    """It has `serve(context)`, and may have `check(settings)`."""
+    return import_module(f"zoe_{service}.service")
+
+
 class _Service:
     def __init__(self, name: str, context: Context) -> None:
         self.name = name
         self.context = context
         self.idle = asyncio.Event()
         self.idle.set()
-        self._serve = import_module(f"zoe_{name}.service").serve
+        self._serve = _module(name).serve
 
     async def serve(self) -> None:
         await self.context.process.until_active(self.name)

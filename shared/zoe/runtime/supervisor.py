@@ -1,27 +1,23 @@
-"""`zoe up`: keeps the server and the services running, and ends them in order."""
+"""Keeps the server and the services running, and ends them in order. Standard library only."""
 
 import ctypes
+import json
 import logging
 import os
 import select
 import signal
-import stat
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from zoe.build import SERVICES
-from zoe.errors import SETUP_EXIT_CODE, SetupError
+from zoe.errors import SETUP_EXIT_CODE
+from zoe.logs import start_logging
 from zoe.runtime import RESPAWN_REASON
-from zoe.runtime.embedded import lock_data_folder, server_command
-from zoe.settings import Settings
 
 log = logging.getLogger("zoe")
 
-DEFAULT_HTTP_PORT = 8470
-_ZOE = [sys.executable, "-P", "-m", "zoe"]
 _STOP_SECONDS = 19
 _STEADY_SECONDS = 30  # A child that lasted this long restarts without backoff.
 _SERVER_TRIES = 4
@@ -33,7 +29,9 @@ class Child:
     name: str
     command: list[str]
     env: dict[str, str] = field(default_factory=dict)
-    inherits: tuple[int, ...] = ()
+    #: For the server: the data folder's lock, and the file that says why it will not start.
+    lock: int | None = None
+    log: str = ""
     #: Shares the terminal with the user, and is not restarted.
     foreground: bool = False
     popen: subprocess.Popen[bytes] | None = None
@@ -46,7 +44,7 @@ class Child:
         self.popen = subprocess.Popen(
             self.command,
             env=os.environ | self.env,
-            pass_fds=self.inherits,
+            pass_fds=() if self.lock is None else (self.lock,),
             stdin=None if self.foreground else subprocess.DEVNULL,
             # Ctrl-C must reach the supervisor alone, or the server would stop first.
             process_group=None if self.foreground else 0,
@@ -62,49 +60,25 @@ class Child:
         log.warning("Restarting %s: %s.", self.name, reason)
 
 
-def supervise(settings: Settings, workers: int) -> int:
-    os.umask(0o077)
-    lock = lock_data_folder(settings.data_dir)
-    servers = []
-    if settings.redis_url is None:
-        servers.append(Child("the store", server_command(settings), inherits=(lock,)))
-    services = _service_children(settings, workers)
+def supervise(children: list[Child]) -> int:
     signals = _signal_pipe()
     try:
-        return _watch(settings, [*servers, *services], signals)
+        return _watch(children, signals)
     finally:
-        _stop(services)
-        _stop(servers)
+        _stop([child for child in children if child.lock is None])
+        _stop([child for child in children if child.lock is not None])
 
 
-def _service_children(settings: Settings, workers: int) -> list[Child]:
-    port = DEFAULT_HTTP_PORT if settings.http_port is None else settings.http_port
-    children = [
-        Child("the services", [*_ZOE, "run", *SERVICES], {"ZOE_HTTP_PORT": str(port or "off")})
-    ]
-    for number in range(2, workers + 1):
-        children.append(
-            Child(f"worker {number}", [*_ZOE, "run", "workers"], {"ZOE_HTTP_PORT": "off"})
-        )
-    if settings.bot_token is None:
-        log.info(
-            "No bot token, so the terminal is the front door (`zoe chat`). To add Telegram, get a"
-            " token from @BotFather, put TELEGRAM_BOT_TOKEN=... in .env and start ZOE again."
-        )
-        if _has_input():
-            children.append(Child("the chat", [*_ZOE, "chat", "--wait"], foreground=True))
-    return children
-
-
-def _watch(settings: Settings, children: list[Child], signals: int) -> int:
+def _watch(children: list[Child], signals: int) -> int:
     while True:
         for child in children:
             if child.popen and (code := child.popen.poll()) is not None:
                 if child.foreground or code == SETUP_EXIT_CODE:
                     return code
                 child.plan_restart(code)
-                if child.inherits and code > 0 and child.quick_exits >= _SERVER_TRIES:
-                    raise SetupError(f"The store cannot start: see {settings.data_dir}/redis.log.")
+                if child.log and code > 0 and child.quick_exits >= _SERVER_TRIES:
+                    log.error("Cannot start %s: see %s.", child.name, child.log)
+                    return SETUP_EXIT_CODE
             if child.popen is None and child.start_at <= time.monotonic():
                 child.start()
         waits = [child.start_at - time.monotonic() for child in children if child.popen is None]
@@ -136,11 +110,11 @@ def _signal_pipe() -> int:
     return reader
 
 
-def _has_input() -> bool:
-    """False under a service manager, which gives /dev/null and expects ZOE to keep running."""
-    return os.isatty(0) or not stat.S_ISCHR(os.fstat(0).st_mode)
-
-
 def _die_with_parent() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    start_logging()
+    sys.exit(supervise([Child(**child) for child in json.loads(sys.argv[1])]))

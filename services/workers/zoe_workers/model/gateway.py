@@ -109,7 +109,7 @@ async def _try_to_hold(work: Work, hold: Hold, caps: list[Cap]) -> list[tuple[in
         "hold": encoded,
         "caps": [cap._asdict() | {"spent_key": keys.spent(cap.account)} for cap in caps],
     }
-    reservation = await work.store.script("reserve", _Reservation, args)
+    reservation: _Reservation = await work.store.script("reserve", _Reservation, args)
     if reservation.outcome == "fenced":
         raise FencedError
     if reservation.outcome == "stopped":
@@ -117,6 +117,8 @@ async def _try_to_hold(work: Work, hold: Hold, caps: list[Cap]) -> list[tuple[in
     if reservation.outcome == "short":
         return reservation.balances
     delivery.journal["hold"] = encoded
+    if delivery.journal.get("place"):
+        await delivery.save(Changes().unpark_next(work.job_id), place="")
     return None
 
 
@@ -131,7 +133,7 @@ async def _settle(
 ) -> None:
     """With no known `cost`, the whole reservation is booked."""
     booked = hold.amount if cost is None else cost
-    changes = Changes().write("HDEL", keys.HOLDS, work.job_id).write("UNPARK")
+    changes = Changes().write("HDEL", keys.HOLDS, work.job_id).unpark_next(work.job_id)
     for account in hold.accounts:
         changes.write("INCRBY", keys.spent(account), booked)
     call = ClaudeCall(

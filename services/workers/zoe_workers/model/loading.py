@@ -1,4 +1,4 @@
-"""Loads the SDK and the price list in a thread, so that commands answer during that second."""
+"""Loads the SDK in a thread, so that commands answer during that second."""
 
 import gc
 from typing import TYPE_CHECKING, NamedTuple
@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 import anyio
 
 from zoe.settings import Settings
+from zoe_workers.model.prices import Prices
 
 if TYPE_CHECKING:
     from zoe_workers.model.client import Client
-    from zoe_workers.model.prices import Prices
 
 
 class Claude(NamedTuple):
     client: "Client"
-    prices: "Prices"
+    prices: Prices
 
 
 async def load_claude(settings: Settings) -> Claude | None:
@@ -28,12 +28,9 @@ def _load(settings: Settings) -> Claude:
     # Imports make many objects and no garbage: collecting them, now or later, is wasted time.
     gc.disable()
     try:
-        from zoe_workers.model.prices import Prices
-
-        prices = Prices(settings)
         from zoe_workers.model.client import Client
 
-        return Claude(Client(settings), prices)
+        return Claude(Client(settings), Prices(settings))
     finally:
         gc.freeze()
         gc.enable()

@@ -39,7 +39,7 @@ class Prices:
         return self._cost(model, usage)
 
     def actual(self, model: str, usage: dict[str, Any]) -> int:
-        reply = {"model": model, "usage": usage}
+        reply = {"usage": usage}
         return self._cost(model, genai_prices.extract_usage(reply, provider_id=_PROVIDER).usage)
 
     def _cost(self, model: str, usage: Usage) -> int:
