@@ -1,0 +1,10 @@
+FROM python:3.11-slim
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends curl \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 1000 zoe
+COPY . /source
+RUN pip install --no-cache-dir --constraint /source/constraints.txt /source
+WORKDIR /home/zoe
+USER zoe
+ENTRYPOINT ["zoe"]

@@ -1,0 +1,64 @@
+name: zoe
+
+x-service: &service
+  build: .
+  env_file:
+    - path: .env
+      required: false
+  environment: &environment
+    REDIS_URL: redis://redis:6379
+    ZOE_HTTP_PORT: "8470"
+    WORKSPACE: ""
+  depends_on:
+    redis:
+      condition: service_healthy
+  restart: unless-stopped
+  stop_grace_period: 20s
+  read_only: true
+  cap_drop: [ALL]
+  healthcheck:
+    test: [CMD, curl, --fail, --silent, "http://127.0.0.1:8470/healthz"]
+    interval: 30s
+    start_period: 10s
+
+services:
+  redis:
+    image: redis:8-alpine
+    user: redis
+    command:
+      [redis-server, --appendonly, "yes", --appendfsync, always, --save, "",
+       --maxmemory-policy, noeviction]
+    volumes: [redis:/data]
+    restart: unless-stopped
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
+  ingress:
+    <<: *service
+    command: [run, ingress]
+
+  router:
+    <<: *service
+    command: [run, router]
+
+  workers:
+    <<: *service
+    command: [run, workers]
+    environment:
+      <<: *environment
+      WORKSPACE: ${WORKSPACE:+/workspace}
+    volumes: ["${WORKSPACE:-no-workspace}:/workspace:ro"]
+
+  notifier:
+    <<: *service
+    command: [run, notifier]
+
+  digest:
+    <<: *service
+    command: [run, digest]
+
+volumes:
+  redis:
+  # Empty: stands in when WORKSPACE is not set.
+  no-workspace:

@@ -1,0 +1,76 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.claude import Claude
+from tests.support.deployment import Deployment, environment
+from tests.support.server import Proxy, RedisServer
+from tests.support.telegram import Telegram
+from zoe.bus.store import Store
+from zoe.settings import parse_settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def folder():
+    """Short, unlike pytest's own, so that a socket's path fits."""
+    with tempfile.TemporaryDirectory(prefix="zoe-") as name:
+        yield Path(name)
+
+
+@pytest.fixture
+async def server(folder):
+    server = RedisServer(folder, "--appendonly", "yes", "--appendfsync", "always")
+    await server.start()
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+async def proxy(server):
+    async with Proxy(server) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+async def store(server):
+    async with Store(parse_settings({"REDIS_URL": server.url})) as store:
+        yield store
+
+
+@pytest.fixture
+async def telegram():
+    async with Telegram() as telegram:
+        yield telegram
+
+
+@pytest.fixture
+async def claude():
+    async with Claude() as claude:
+        yield claude
+    assert not claude.invalid
+
+
+@pytest.fixture
+async def zoe(folder, server, store, telegram, claude):
+    """Set up, but not started."""
+    env = environment(folder, telegram, claude) | {"REDIS_URL": server.url}
+    deployment = Deployment(folder, env, store)
+    yield deployment
+    await deployment.close()
+    for process in deployment.processes:
+        print(process.args[1:], process.output)
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr("zoe_workers.model.gateway.RETRY_WAITS", (0.01, 0.01, 0.01))
