@@ -1,0 +1,17 @@
+"""Times a real `zoe up` against the tests' fakes. `python -m benchmarks [NAME...]`"""
+
+import asyncio
+import sys
+
+from benchmarks import chat
+
+BENCHMARKS = {**chat.BENCHMARKS}
+
+
+async def main(names):
+    for name in names or BENCHMARKS:
+        async for label, figure in BENCHMARKS[name]():
+            print(f"{name}: {label}".ljust(60), figure, flush=True)
+
+
+asyncio.run(main(sys.argv[1:]))
