@@ -38,3 +38,7 @@ def caps_at(now: float, settings: Settings, changed: Caps) -> dict[CapName, Cap]
         "day": cap("day", today, settings.daily_budget),
         "month": cap("month", today[:7], settings.monthly_budget),
     }
+
+
+def plan_account(plan_id: str) -> str:
+    return f"plan:{plan_id}"

@@ -10,7 +10,7 @@ import anyio
 
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import Store
-from zoe.ledger import Cap, caps_at
+from zoe.ledger import Cap, caps_at, plan_account
 from zoe.messages.jobs import Failure, Job
 from zoe.records import Caps
 from zoe.settings import Settings
@@ -69,7 +69,11 @@ class Work:
     def caps(self) -> tuple[Cap, list[Cap]]:
         """The job's own cap, and those that it shares with other jobs."""
         caps = caps_at(time.time(), self.settings, self.changed_caps)
-        return caps["turn"], [caps["day"], caps["month"]]
+        job, shared = self.delivery.message, [caps["day"], caps["month"]]
+        assert isinstance(job, Job)
+        if job.plan_id:
+            shared.insert(0, Cap("plan", plan_account(job.plan_id), job.plan_cap))
+        return caps["turn"] if job.cap is None else Cap("job", "", job.cap), shared
 
     @contextmanager
     def stoppable(self) -> Iterator[None]:

@@ -22,6 +22,11 @@ Failure = Literal[
 class Job(ChatMessage, kw_only=True, frozen=True):
     #: "<kind>:<rest>", never used twice. The kind tells the router whose result it is.
     job_id: str
+    #: The most that this job may spend, in micro-dollars; None means the cap for one answer.
+    cap: int | None = None
+    #: The plan whose cap it shares with other jobs.
+    plan_id: str = ""
+    plan_cap: int = 0
 
 
 class RunTurn(Job, tag="run_turn", kw_only=True, frozen=True):

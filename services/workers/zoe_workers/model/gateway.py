@@ -3,17 +3,14 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Literal
 
 import anyio
 import msgspec
 
-from zoe import keys
-from zoe.bus.changes import Changes
-from zoe.bus.writer import FencedError
-from zoe.ledger import Cap, Hold
+from zoe.ledger import Hold
 from zoe.messages.events import ClaudeCall
 from zoe.money import DOLLAR
+from zoe_workers.holds import open_hold, settle, try_to_hold
 from zoe_workers.model.fitting import Lower, Refuse, Room, fit, most_input_tokens
 from zoe_workers.model.loading import Claude
 from zoe_workers.model.replies import CallError, Json, Reply
@@ -23,11 +20,6 @@ from zoe_workers.work import GiveUp, Park, Postpone, Work
 RETRY_WAITS = (1, 3, 8)
 _LONGEST_RETRY_AFTER = 120
 _CALL_DEADLINE = 600
-
-
-class _Reservation(msgspec.Struct):
-    outcome: Literal["reserved", "fenced", "stopped", "short"]
-    balances: list[tuple[int, int]] = []
 
 
 async def ask(
@@ -62,8 +54,7 @@ async def ask(
 
 async def settle_abandoned(work: Work) -> None:
     """Book a call whose worker died, or failed, between reserving and settling."""
-    if text := work.delivery.journal.get("hold"):
-        hold = msgspec.json.decode(text, type=Hold)
+    if hold := open_hold(work):
         await _settle(work, hold, Reply(), None, "its worker was lost", time.monotonic(), {})
 
 
@@ -83,12 +74,9 @@ async def _reserve(work: Work, claude: Claude, step: str, request: Json) -> tupl
     while True:
         hold = Hold(price(max_tokens), accounts, model, purpose=step.partition(":")[0])
         if hold.amount <= rooms[0].unspent:
-            if (balances := await _try_to_hold(work, hold, shared_caps)) is None:
+            if (shared_rooms := await try_to_hold(work, hold, shared_caps)) is None:
                 return hold, max_tokens
-            rooms[1:] = [
-                Room(cap.name, cap.limit - spent, held)
-                for cap, (spent, held) in zip(shared_caps, balances, strict=True)
-            ]
+            rooms[1:] = shared_rooms
         match fit(rooms, max_tokens, price):
             case Lower(max_tokens):
                 continue
@@ -96,30 +84,6 @@ async def _reserve(work: Work, claude: Claude, step: str, request: Json) -> tupl
                 raise GiveUp("over_budget", cap)
             case _:
                 raise Park
-
-
-async def _try_to_hold(work: Work, hold: Hold, caps: list[Cap]) -> list[tuple[int, int]] | None:
-    """None once the money is held; otherwise what each cap has spent and holds."""
-    delivery, encoded = work.delivery, msgspec.json.encode(hold).decode()
-    args: dict[str, object] = {
-        "fence": delivery.fence,
-        "job_id": work.job_id,
-        "journal_key": delivery.journal_key,
-        "stop_key": keys.stopped(work.job_id),
-        "hold": encoded,
-        "caps": [cap._asdict() | {"spent_key": keys.spent(cap.account)} for cap in caps],
-    }
-    reservation: _Reservation = await work.store.script("reserve", _Reservation, args)
-    if reservation.outcome == "fenced":
-        raise FencedError
-    if reservation.outcome == "stopped":
-        raise GiveUp("stopped")
-    if reservation.outcome == "short":
-        return reservation.balances
-    delivery.journal["hold"] = encoded
-    if delivery.journal.get("place"):
-        await delivery.save(Changes().unpark_next(work.job_id), place="")
-    return None
 
 
 async def _settle(
@@ -133,9 +97,6 @@ async def _settle(
 ) -> None:
     """With no known `cost`, the whole reservation is booked."""
     booked = hold.amount if cost is None else cost
-    changes = Changes().write("HDEL", keys.HOLDS, work.job_id).unpark_next(work.job_id)
-    for account in hold.accounts:
-        changes.write("INCRBY", keys.spent(account), booked)
     call = ClaudeCall(
         trace_id=work.delivery.fields.get("trace_id", ""),
         model=hold.model,
@@ -146,4 +107,4 @@ async def _settle(
         outcome=outcome,
         unconfirmed=cost is None,
     )
-    await work.delivery.save(changes.publish(call), hold="", cost=work.cost + booked, **notes)
+    await settle(work, hold, booked, call, **notes)

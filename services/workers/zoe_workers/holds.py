@@ -1,0 +1,57 @@
+"""The ledger as a job uses it: hold money before spending it, and settle the hold afterwards."""
+
+from typing import Literal
+
+import msgspec
+
+from zoe import keys
+from zoe.bus.changes import Changes
+from zoe.bus.writer import FencedError
+from zoe.ledger import Cap, Hold
+from zoe.messages.base import Message
+from zoe_workers.model.fitting import Room
+from zoe_workers.work import GiveUp, Work
+
+
+class _Reservation(msgspec.Struct):
+    outcome: Literal["reserved", "fenced", "stopped", "short"]
+    balances: list[tuple[int, int]] = []
+
+
+def open_hold(work: Work) -> Hold | None:
+    """What this job has reserved and not settled, in this delivery or an earlier one."""
+    text = work.delivery.journal.get("hold")
+    return msgspec.json.decode(text, type=Hold) if text else None
+
+
+async def try_to_hold(work: Work, hold: Hold, caps: list[Cap]) -> list[Room] | None:
+    """None once the money is held; otherwise the room that each cap has."""
+    delivery, encoded = work.delivery, msgspec.json.encode(hold).decode()
+    args: dict[str, object] = {
+        "fence": delivery.fence,
+        "job_id": work.job_id,
+        "journal_key": delivery.journal_key,
+        "stop_key": keys.stopped(work.job_id),
+        "hold": encoded,
+        "caps": [cap._asdict() | {"spent_key": keys.spent(cap.account)} for cap in caps],
+    }
+    reservation: _Reservation = await work.store.script("reserve", _Reservation, args)
+    if reservation.outcome == "fenced":
+        raise FencedError
+    if reservation.outcome == "stopped":
+        raise GiveUp("stopped")
+    if reservation.outcome == "short":
+        balances = zip(caps, reservation.balances, strict=True)
+        return [Room(cap.name, cap.limit - spent, held) for cap, (spent, held) in balances]
+    delivery.journal["hold"] = encoded
+    if delivery.journal.get("place"):
+        await delivery.save(Changes().unpark_next(work.job_id), place="")
+    return None
+
+
+async def settle(work: Work, hold: Hold, cost: int, event: Message, **notes: str) -> None:
+    """Book `cost`, log `event`, which must carry it as `cost_usd`, and journal `notes`."""
+    changes = Changes().write("HDEL", keys.HOLDS, work.job_id).unpark_next(work.job_id)
+    for account in hold.accounts:
+        changes.write("INCRBY", keys.spent(account), cost)
+    await work.delivery.save(changes.publish(event), hold="", cost=work.cost + cost, **notes)
