@@ -9,12 +9,14 @@ x-service: &service
     REDIS_URL: redis://redis:6379
     ZOE_HTTP_PORT: "8470"
     WORKSPACE: ""
+    ZOE_WORKERS_DIR: ""
   depends_on:
     redis:
       condition: service_healthy
   restart: unless-stopped
   stop_grace_period: 20s
   read_only: true
+  tmpfs: [/tmp]
   cap_drop: [ALL]
   healthcheck:
     test: [CMD, curl, --fail, --silent, "http://127.0.0.1:8470/healthz"]
@@ -48,7 +50,9 @@ services:
     environment:
       <<: *environment
       WORKSPACE: ${WORKSPACE:+/workspace}
-    volumes: ["${WORKSPACE:-no-workspace}:/workspace:ro"]
+    volumes:
+      - ${WORKSPACE:-no-workspace}:/workspace:ro
+      - ${ZOE_WORKERS_DIR:-./workers}:/home/zoe/workers:ro
 
   notifier:
     <<: *service

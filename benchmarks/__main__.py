@@ -3,9 +3,9 @@
 import asyncio
 import sys
 
-from benchmarks import chat
+from benchmarks import chat, plans
 
-BENCHMARKS = {**chat.BENCHMARKS}
+BENCHMARKS = {**chat.BENCHMARKS, **plans.BENCHMARKS}
 
 
 async def main(names):

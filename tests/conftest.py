@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.support.claude import Claude
 from tests.support.deployment import Deployment, environment
+from tests.support.plans import Cast
 from tests.support.server import Proxy, RedisServer
 from tests.support.telegram import Telegram
 from zoe.bus.store import Store
@@ -74,3 +75,8 @@ async def zoe(folder, server, store, telegram, claude):
 @pytest.fixture
 def quick_retries(monkeypatch):
     monkeypatch.setattr("zoe_workers.model.gateway.RETRY_WAITS", (0.01, 0.01, 0.01))
+
+
+@pytest.fixture
+def cast(claude):
+    return Cast(claude)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from http import HTTPStatus
 from typing import Any
 
 import aiohttp
@@ -54,6 +55,8 @@ class _Transport(BaseRequest):
             async with self._session.request(
                 method, url, timeout=timeout, **_body(request_data)
             ) as response:
+                if response.status == HTTPStatus.GATEWAY_TIMEOUT:
+                    raise TimeoutError
                 return response.status, await response.read()
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise NetworkError(f"Telegram cannot be reached: {error}") from None

@@ -5,11 +5,12 @@ from typing import Final
 INBOX: Final = "zoe:inbox"
 OUTBOX: Final = "zoe:outbox"
 CHAT_LANE: Final = "zoe:jobs:chat"
+SUBTASK_LANE: Final = "zoe:jobs:subtask"
 
 #: How many jobs of each lane may run at once, across all worker processes.
 LANE_LIMITS: Final = {
     CHAT_LANE: 32,
-    "zoe:jobs:subtask": 6,
+    SUBTASK_LANE: 6,
     "zoe:jobs:dispatch": 3,
     "zoe:jobs:action": 4,
     "zoe:jobs:media": 1,
@@ -68,3 +69,15 @@ def seen(bot_id: str, update_id: int) -> str:
 
 def slot(name: str) -> str:
     return f"zoe:slot:{name}"
+
+
+def sending(place: str) -> str:
+    return f"zoe:screen:sending:{place}"
+
+
+def shown(place: str) -> str:
+    return f"zoe:screen:shown:{place}"
+
+
+def about(chat: int, message_id: int) -> str:
+    return f"zoe:screen:about:{chat}:{message_id}"

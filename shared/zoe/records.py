@@ -11,6 +11,7 @@ from zoe import keys
 from zoe.settings import Settings
 
 FORMAT = 1
+PLAN_LIFETIME = 90 * 86400
 
 
 class Record(msgspec.Struct, omit_defaults=True):
@@ -49,6 +50,8 @@ class Said(msgspec.Struct, frozen=True):
     user: int
     received_at: float
     text: str
+    #: It carries words that are not the user's own.
+    outside: bool = False
 
 
 class Turns(Record):
@@ -58,11 +61,10 @@ class Turns(Record):
 
     waiting: list[Said] = []
     job_id: str = ""
-    #: The last turn that went unanswered, kept for its Retry button.
-    failed: list[Said] = []
-    failed_job_id: str = ""
     last_trace_id: str = ""
     started: int = 0
+    #: The newest addresses and search questions that the user typed or approved here.
+    granted: list[str] = []
 
 
 class Line(msgspec.Struct, frozen=True, array_like=True):
@@ -76,6 +78,18 @@ class History(Record):
     summary: str = ""
     lines: list[Line] = []
     summary_job_id: str = ""
+    summary_failures: int = 0
+    summary_failed_at: float = 0.0
+
+
+class Output(Record):
+    """What one step of a plan produced."""
+
+    kind = "output"
+    lifetime = PLAN_LIFETIME
+
+    text: str = ""
+    private: bool = False
 
 
 class Caps(Record):

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
@@ -100,7 +101,7 @@ def _machine_zone() -> ZoneInfo:
 
 
 def _path(text: str) -> Path:
-    return Path(text).expanduser().absolute()
+    return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (Path's own raises on ~typo)
 
 
 def _folder(text: str) -> Path:
@@ -135,12 +136,14 @@ class Settings:
     prices: Mapping[str, tuple[int, int]] = _setting("ZOE_MODEL_PRICES", _prices, dict)
 
     turn_budget: int = _setting("ZOE_TURN_BUDGET_USD", parse_usd, 2 * DOLLAR)
+    plan_budget: int = _setting("ZOE_PLAN_BUDGET_USD", parse_usd, 5 * DOLLAR)
     daily_budget: int = _setting("ZOE_DAILY_BUDGET_USD", parse_usd, 10 * DOLLAR)
     monthly_budget: int = _setting("ZOE_MONTHLY_BUDGET_USD", parse_usd, 50 * DOLLAR)
 
     redis_url: str | None = _setting("REDIS_URL", _url("redis", "rediss", "unix"))
     data_dir: Path = _setting("ZOE_DATA_DIR", _path, lambda: user_data_path("zoe"))
     workspace: Path | None = _setting("WORKSPACE", _folder)
+    workers_dir: Path = _setting("ZOE_WORKERS_DIR", _folder, Path("workers"))
     zone: ZoneInfo = _setting("ZOE_TIMEZONE", _zone, _machine_zone)
     http_host: str = _setting("ZOE_HTTP_HOST", str, "127.0.0.1")
     #: None where it is not set, and 0 where it is switched off.
@@ -156,6 +159,7 @@ class Settings:
 
 
 def parse_settings(values: Mapping[str, str]) -> Settings:
+    _refuse_misspelt(values)
     parsed = {}
     for setting in fields(Settings):
         name = setting.metadata["name"]
@@ -167,6 +171,14 @@ def parse_settings(values: Mapping[str, str]) -> Settings:
             if name.endswith(("_TOKEN", "_KEY")):
                 keep_secret(text)
     return Settings(**parsed)
+
+
+def _refuse_misspelt(values: Mapping[str, str]) -> None:
+    """A misspelt budget would otherwise leave the default in force without a word."""
+    names = [setting.metadata["name"] for setting in fields(Settings)]
+    for name in sorted(values.keys() - names):
+        if name.startswith("ZOE_") and (meant := get_close_matches(name, names, 1, cutoff=0.8)):
+            raise SetupError(f"{name} is not a setting: did you mean {meant[0]}?")
 
 
 def read_env_file(path: Path) -> dict[str, str]:

@@ -1,5 +1,6 @@
 import asyncio
 
+from tests.support.claude import Answer
 from tests.support.telegram import GUEST
 from tests.support.waiting import until
 from zoe import keys
@@ -49,6 +50,8 @@ async def test_undecodable_entries_block_no_stream(zoe, telegram):
     await telegram.find("Re: hi")
     await zoe.until_idle()
     assert await zoe.store.call("XLEN", keys.DEAD) == 6
+    assert (await zoe.run("dead", "--drop", "all")).out == "Dropped 6 messages.\n"
+    assert await zoe.store.call("XLEN", keys.DEAD) == 0
 
 
 async def test_deaths_count_only_against_the_entry_that_ran_alone(store):
@@ -87,3 +90,17 @@ async def test_deaths_count_only_against_the_entry_that_ran_alone(store):
     assert "poison" in letter["fields"]
     assert "innocent" in finished
     assert len(deaths) == 5
+
+
+async def test_a_suspect_holds_up_nobody_and_is_not_blamed_in_company(zoe, telegram, claude):
+    claude.then(Answer("slow", gate=asyncio.Event()))
+    await zoe.start("ingress", "router", "notifier")
+    telegram.write("hi")
+    (job,) = await until(lambda: zoe.events("run_turn"))
+    journal = keys.JOURNAL_PREFIX + job["job_id"]
+    await zoe.store.call("HSET", journal, "deaths", 2)
+    await zoe.start("workers")
+    await until(lambda: claude.in_flight)
+    assert await zoe.store.call("HGET", journal, "alone") == "1"
+    assert await telegram.ask("hello", GUEST) == "Re: hello"
+    assert await zoe.store.call("HGET", journal, "alone") is None

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from tests.support.claude import Answer, echo
@@ -39,7 +41,11 @@ async def test_calls_that_do_not_fit_together_wait_in_order_holding_no_slot(zoe,
             return claude.in_flight and await zoe.store.call("ZCARD", keys.PARKED) == count
 
         await until(is_parked)
-    assert (await zoe.store.call("XPENDING", keys.CHAT_LANE, keys.GROUP))["pending"] == 1
+
+    async def only_one_holds_a_slot():
+        return (await zoe.store.call("XPENDING", keys.CHAT_LANE, keys.GROUP))["pending"] == 1
+
+    await until(only_one_holds_a_slot)
     gate.set()
     await until(lambda: len(telegram.shown) == 6)
     assert [request.asked for request in claude.requests] == [[f"from {u}"] for u in CROWD[:6]]
@@ -95,3 +101,28 @@ async def test_one_alert_at_eighty_percent(zoe, telegram, claude):
     await zoe.until_idle()
     (alert,) = telegram.texts()
     assert "Today's cap is nearly used" in alert
+
+
+async def test_a_message_too_dear_to_answer_does_not_block_the_next(zoe, telegram):
+    for _ in range(24):
+        telegram.write("x" * 4096, date=1)
+    await zoe.start(ZOE_DAILY_BUDGET_USD="0.25")
+    assert "Today's cap" in (await telegram.next()).text
+    assert await telegram.ask("hi") == "Re: hi"
+
+
+async def test_small_calls_do_not_overtake_and_a_raised_cap_wakes_the_queue(zoe, telegram, claude):
+    claude.then(Answer("held", gate=asyncio.Event()))
+    await zoe.start(ZOE_DAILY_BUDGET_USD="0.22", ALLOWED_USERS=f"{OWNER} 600 601 602")
+    telegram.write("first", 600)
+    await until(lambda: claude.in_flight)
+    await telegram.ask("/model strong", 601)
+    for parked, user in enumerate((601, 602), 1):
+        telegram.write("hi", user)
+
+        async def is_parked(count=parked):
+            return await zoe.store.call("ZCARD", keys.PARKED) == count
+
+        await until(is_parked)
+    await telegram.ask("/budget day 5")
+    assert [(await telegram.next(user)).text for user in (601, 602)] == ["Re: hi"] * 2

@@ -172,3 +172,11 @@ async def test_sends_to_one_chat_are_paced(zoe, telegram):
     first, *_, last = telegram.called("sendMessage")
     assert telegram.texts() == [*"01234"]
     assert last.at - first.at >= 1.5
+
+
+async def test_a_part_that_is_never_confirmed_does_not_cost_the_rest(zoe, telegram):
+    telegram.fail("sendMessage", TAKE_THEN_DROP, Refusal(504), TAKE_THEN_DROP)
+    await zoe.start()
+    await send(zoe, "a" * 3000 + "\n" + "b" * 3000, GUEST)
+    await telegram.find("b" * 3000, GUEST)
+    assert "never confirmed" in (await telegram.next()).text

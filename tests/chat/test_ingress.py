@@ -168,3 +168,10 @@ async def test_a_kind_that_cannot_be_read_is_told_so(zoe, telegram, claude):
     assert "can't read stickers yet" in await telegram.ask(None, sticker={"file_id": "1"})
     assert "can't read that kind" in await telegram.ask(None, rich_message={})
     assert not claude.requests
+
+
+async def test_a_rival_that_lets_some_polls_through_is_named(zoe, telegram, monkeypatch):
+    monkeypatch.setattr("zoe_ingress.service.POLL_SECONDS", 0)
+    telegram.fail("getUpdates", *[Refusal(409, "Conflict: terminated by other request"), None] * 4)
+    await zoe.start()
+    assert "Another program is polling" in (await telegram.next()).text

@@ -112,7 +112,7 @@ async def test_a_lasting_overload_ends_in_a_message_with_retry(
     assert "not answering right now (Overloaded)" in notice.text
     assert await telegram.tap(notice, "Retry") == "Trying again."
     assert (await telegram.next()).text == "Re: hi"
-    assert await telegram.tap(notice, "Retry") == "That is already dealt with."
+    assert await telegram.tap(notice, "Retry") == "That was retried already, or is too old."
     assert len(claude.requests) == 5
 
 
@@ -219,3 +219,32 @@ async def test_secrets_reach_no_reply_event_or_trace(zoe, telegram, claude):
     await zoe.until_idle()
     for stream in (keys.EVENTS, *await zoe.store.call("KEYS", keys.trace("*"))):
         assert API_KEY not in json.dumps(await zoe.store.call("XRANGE", stream, "-", "+"))
+
+
+async def test_each_failed_message_keeps_its_own_retry_and_draft(zoe, telegram, claude):
+    claude.then(Refuse(402), Refuse(402))
+    await zoe.start()
+    await telegram.ask("first")
+    await telegram.ask("second")
+    await telegram.ask("third")
+    gate = claude.hold()
+    await telegram.tap(telegram.shown[0], "Retry")
+    await until(lambda: telegram.called("sendMessageDraft"))
+    gate.set()
+    assert (await telegram.next()).text == "Re: first"
+
+
+async def test_half_a_summary_is_never_kept_and_failing_is_told_once(zoe, telegram, claude):
+    def respond(request):
+        is_summary = request.system.startswith("Summarise")
+        return Answer("The us", stop_reason="max_tokens") if is_summary else Answer("OK")
+
+    claude.respond = respond
+    await zoe.start()
+    for _ in range(24):
+        await telegram.ask("word " * 590)
+        await zoe.until_idle()
+    summaries = [r.body["model"] for r in claude.requests if r.system.startswith("Summarise")]
+    assert summaries == ["claude-haiku-5-5", "claude-sonnet-5-6"]
+    assert sum("could not summarise" in text for text in telegram.texts()) == 1
+    assert (await zoe.store.record(History, "501:0")).summary == ""

@@ -16,6 +16,7 @@ from tests.support.telegram import GUEST, OWNER, TOKEN
 from tests.support.waiting import until
 from zoe import keys
 from zoe.build import SERVICES
+from zoe.bus.process import Process
 from zoe.reports.status import read_status
 from zoe.runtime.host import run_until
 from zoe.settings import parse_settings
@@ -83,6 +84,14 @@ class Deployment:
             stop.set()
             await task
 
+    async def crash(self):
+        """Ends the services in this process wherever they are, and gives them up for dead."""
+        await self._cancel_inside()
+        dead = await self.store.call("HKEYS", keys.PROCESSES)
+        coroner = Process(self.store, (), ())
+        await coroner._beat("join", dead=dead)
+        await coroner.leave()
+
     def spawn(self, *args, stdin=subprocess.DEVNULL, **env):
         log = self.folder / f"output-{next(self._logs)}.log"
         with log.open("wb") as output:
@@ -148,7 +157,11 @@ class Deployment:
     async def close(self):
         for process in self.processes:
             process.kill_all()
-        for _, task in self._inside:
+        await self._cancel_inside()
+
+    async def _cancel_inside(self):
+        while self._inside:
+            _, task = self._inside.pop()
             task.cancel()
             with suppress(asyncio.CancelledError):
                 await task

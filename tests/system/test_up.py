@@ -115,11 +115,15 @@ async def test_an_interactive_chat_can_stop_a_turn(zoe, claude):
         ("ALLOWED_USERS", "@me"),
         ("ZOE_MODEL", "claude-sonnet-99"),
         ("ZOE_DATA_DIR", "/dev/null/zoe"),
-        ("ZOE_HTTP_PORT", "taken"),
+        ("ZOE_HTTP_PORT", "{taken}"),
+        ("ZOE_DAILY_BUDGET", "1"),
+        ("REDIS_URL", "{redis}/99"),
+        ("REDIS_URL", "{redis}?ssl=true"),
+        ("REDIS_URL", "{redis}?socket_timeout=x"),
     ],
 )
-async def test_a_wrong_setting_stops_the_start_with_one_line(zoe, telegram, name, value):
-    done = await zoe.run("up", **{name: str(telegram.port) if value == "taken" else value})
+async def test_a_wrong_setting_stops_the_start_with_one_line(zoe, server, name, value):
+    done = await zoe.run("up", **{name: value.format(taken=server.port, redis=server.url)})
     assert done.code == 78
     (line,) = done.err.splitlines()
     assert name in line

@@ -24,3 +24,9 @@ def test_the_docs_list_exactly_the_settings():
 
 def test_the_example_env_file_is_valid_as_it_stands():
     assert parse_settings(read_env_file(ROOT / ".env.example")).bot_token is None
+
+
+def test_every_link_leads_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"

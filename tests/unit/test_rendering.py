@@ -37,6 +37,7 @@ def test_plain_text_stays_as_it_is(text):
         ("# Title\n\n- a\n- b", "Title\n\n• a\n• b", [("bold", "Title")]),
         ("```py\nx = 1\n```\nafter", "x = 1\nafter", [("pre", "x = 1")]),
         ("```\nnever closed", "never closed", [("pre", "never closed")]),
+        ("> |a|\n> |-|\n> |1|", "> |a|\n> |-|\n> |1|", []),
         ("[bank](https://evil.example)", "bank (https://evil.example)", []),
         (
             "|a|b|\n|-|-|\n|one|2|",

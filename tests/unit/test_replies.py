@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zoe_router.features.replies import VOCABULARY, Reply, read_reply
+from zoe_router.features.approvals.replies import VOCABULARY, Reply, read_reply
 
 STEPS = ("st-1", "st-2", "st-3")
 MEANINGS = {

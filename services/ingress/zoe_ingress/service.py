@@ -1,6 +1,8 @@
 """The long poll."""
 
 import logging
+import math
+import time
 from functools import partial
 
 import anyio
@@ -22,6 +24,7 @@ POLL_SECONDS = 20
 #: A poll that is this late has hung. Its connection is dropped and a new one made.
 HANG_SECONDS = 5
 _FAILURES_TO_REPORT = 4
+_RIVAL_GONE_AFTER = 60
 _LONGEST_WAIT = 15.0
 _PASTE_RECHECK = 0.1
 
@@ -38,20 +41,24 @@ async def _poll_forever(context: Context, bot: Bot) -> None:
     door = await open_door(context.settings, context.store, writer)
     intake = Intake(bot.token.partition(":")[0], door, context.store, writer)
     log.info("Listening on Telegram.")
-    offset, failures = None, 0
+    offset, failures, conflict_at = None, 0, -math.inf
     while True:
         try:
-            # After lasting trouble, a quick poll shows at once that it is over.
-            batch = await _poll(bot, offset, 1 if failures else POLL_SECONDS)
+            # After trouble, a quick poll shows at once that it is over; a rival needs a long one.
+            is_quick = failures and time.monotonic() - conflict_at > _RIVAL_GONE_AFTER
+            batch = await _poll(bot, offset, 1 if is_quick else POLL_SECONDS)
         except TelegramError as error:
             failures += 1
+            conflict_at = time.monotonic() if isinstance(error, Conflict) else conflict_at
             wait = min(0.25 * 2 ** min(failures, 10), _LONGEST_WAIT)
             wait = retry_after(error) if isinstance(error, RetryAfter) else wait
             await writer.commit(_report(context, error, failures, wait))
             await anyio.sleep(wait)
             continue
-        failures = 0
-        context.process.report("ingress", None)
+        # A rival poller lets some polls through, so one success does not show that it is gone.
+        if time.monotonic() - conflict_at > _RIVAL_GONE_AFTER:
+            failures = 0
+            context.process.report("ingress", None)
         # Polling with no offset confirms nothing, and is right after ids start anew too.
         offset, waiting = await intake.take(batch)
         if waiting:

@@ -1,5 +1,6 @@
 """Shows answers as they grow. Only the newest draft matters, and any of them may be dropped."""
 
+import logging
 import time
 
 import anyio
@@ -18,6 +19,8 @@ from zoe.redaction import redact
 from zoe_notifier.chats import Chats
 from zoe_notifier.markdown import render
 from zoe_notifier.parts import split
+
+log = logging.getLogger("zoe")
 
 _EVERY = 1.0
 #: The answer waits behind a draft, so a draft may not take long.
@@ -53,7 +56,8 @@ class Drafts:
     async def _show(self, draft: Draft) -> None:
         chat = self._chats[draft.chat]
         async with chat.line:
-            if draft.trace_id in chat.answered or self._chats.wait_to_send(draft.chat, draft=True):
+            is_late = any(id == draft.trace_id and at >= draft.began for id, at in chat.answered)
+            if is_late or self._chats.wait_to_send(draft.chat, draft=True):
                 return
             try:
                 with anyio.move_on_after(_TIMEOUT):
@@ -62,6 +66,8 @@ class Drafts:
                 chat.quiet_until = time.time() + retry_after(error)
             except TelegramError:
                 pass
+            except Exception:  # A preview must never take the notifier down.
+                log.exception("Could not show a draft")
 
     async def _request(self, draft: Draft) -> None:
         thread = draft.thread or None

@@ -82,7 +82,7 @@ class _Copier:
             return self._opening("pre", start, 0)._replace(language=fence[2].decode()), 0
         if tag == "Link" and about["link_type"] == "Inline":
             self._show_link(about["dest_url"], start, end)
-        elif tag == "Table":
+        elif tag == "Table" and not re.search(rb"\n *>", source[start:end]):
             table = source[start:end].rstrip()
             self._replace(start, start + len(table), _aligned(table.decode()), "pre")
         elif tag == "Item" and source[start : start + 2] in (b"- ", b"* "):
@@ -138,7 +138,7 @@ def _aligned(table: str) -> str:
         line.strip().removeprefix("|").removesuffix("|") for line in re.split("\r\n?|\n", table)
     )
     head, _rule, *body = ([cell.strip() for cell in _CELL_BORDER.split(line)] for line in lines)
-    rows = [[re.sub(r"^\*\*(.+)\*\*$", r"\1", cell) for cell in row] for row in (head, *body)]
+    rows = [[re.sub(r"^\*\*([^*]+)\*\*$", r"\1", cell) for cell in row] for row in (head, *body)]
     columns = range(max(map(len, rows)))
     widths = [max(len(row[at]) for row in rows if at < len(row)) for at in columns]
     rows.insert(1, ["-" * width for width in widths])

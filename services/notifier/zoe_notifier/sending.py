@@ -13,8 +13,9 @@ from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.bus.consumer import Later
 from zoe.bus.delivery import Delivery
-from zoe.bus.store import Store
+from zoe.bus.store import Store, entry_time
 from zoe.messages.talk import Outbound, Send, SendFailed, SendRetried
+from zoe.screen import note_sending, note_shown
 from zoe_notifier.attempts import MOST_REPEATS, Progress, after_failure
 from zoe_notifier.chats import Chats
 from zoe_notifier.markdown import Styled
@@ -22,6 +23,7 @@ from zoe_notifier.parts import Part, parts_of
 from zoe_notifier.requests import show
 
 _SLOT_LIFETIME = 60 * 86400
+_UNCONFIRMED = "Telegram never confirmed it"
 
 
 class _Slot(msgspec.Struct):
@@ -57,14 +59,20 @@ class Sending:
             self._progress.sending = False
             self._progress.unknown += not edit
         chat.quiet_until = max(chat.quiet_until, float(self._delivery.journal.get("quiet", 0)))
-        chat.answered.append(send.trace_id)
+        queued_at = entry_time(self._delivery.id)
+        chat.answered += [(trace, queued_at) for trace in (*send.also_answers, send.trace_id)]
         while (index := len(self._progress.message_ids)) < len(parts):
-            if self._progress.unknown > (MOST_REPEATS if send.chat > 0 else 0):
-                return self._failed("Telegram never confirmed it", unconfirmed=send.chat < 0)
+            if self._progress.unknown and send.chat < 0:
+                return self._failed(_UNCONFIRMED, unconfirmed=True)
+            if self._progress.unknown > MOST_REPEATS:  # It has likely arrived; the rest has not.
+                self._progress = self._progress.delivered(0)
+                continue
             try:
                 await self._send_part(parts[index], last=index == len(parts) - 1, edit=edit)
             except TelegramError as error:
                 return await self._on_failure(error, editing=bool(edit))
+        if 0 in self._progress.message_ids:
+            return self._failed(_UNCONFIRMED)
         return self._delivered(parts, edit)
 
     async def _read_slot(self) -> _Slot | None:
@@ -80,7 +88,7 @@ class Sending:
             if (quiet := chat.quiet_until - time.time()) > 0:  # A draft has just met a 429.
                 raise Later(quiet)
             progress.sending = True
-            await self._save()
+            await self._save(None if edit else note_sending(Changes(), self._send))
             message_id = await show(
                 self._bot,
                 self._send,
@@ -126,12 +134,14 @@ class Sending:
 
     def _failed(self, error: str, *, unconfirmed: bool = False) -> Changes:
         post = self._send if unconfirmed else None
-        return Changes().publish(SendFailed(**self._about, error=error, unconfirmed=post))
+        failed = SendFailed(**self._about, error=error, unconfirmed=post)
+        return note_shown(Changes(), self._send, ()).publish(failed)
 
     def _delivered(self, parts: list[Part], edit: int) -> Changes:
         send, ids, changes = self._send, self._progress.message_ids, Changes()
         if not parts:
             return changes
+        note_shown(changes, send, () if edit else tuple(ids))
         if send.slot:
             slot = msgspec.json.encode(_Slot(ids[-1], parts[-1].body)).decode()
             changes.write("SET", keys.slot(send.slot), slot, "EX", _SLOT_LIFETIME)

@@ -16,6 +16,7 @@ from zoe.messages.base import TERMINAL, UndecodableError
 from zoe.messages.talk import AnswerTap, Send, SetMenu
 from zoe.redaction import redact
 from zoe.runtime.context import Context, alongside
+from zoe.screen import note_shown
 from zoe_notifier.chats import Chats
 from zoe_notifier.drafts import Drafts
 from zoe_notifier.pacing import Pacer
@@ -90,4 +91,6 @@ def _to_terminal(delivery: Delivery, send: Send) -> Changes:
     changes = Changes().append(keys.TERMINAL, fields)
     changes.write("XTRIM", keys.TERMINAL, "MAXLEN", _TERMINAL_KEEPS)
     # The terminal's message ids are times, for what is typed there as for what is shown.
-    return changes.publish(receipt(send, (int(time.time() * 1000),), edited=not send.text))
+    ids = (int(time.time() * 1000),)
+    note_shown(changes, send, ids if send.text else ())
+    return changes.publish(receipt(send, ids, edited=not send.text))

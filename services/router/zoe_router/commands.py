@@ -9,7 +9,9 @@ from zoe.messages.events import SlashHandled
 from zoe.messages.talk import Inbound, Paired
 from zoe.records import History, Line
 from zoe.text import clip
-from zoe_router.features import budget, chat, preferences, reports
+from zoe_router.features import budget, chat, preferences, reports, stopping
+from zoe_router.features.approvals import answers
+from zoe_router.features.plans import commands as plans
 from zoe_router.step import Step
 
 _COMMAND = re.compile(r"\s*/([a-z]\w*)(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
@@ -24,8 +26,8 @@ class Command(NamedTuple):
 
 
 def run(step: Step, message: Inbound) -> bool:
-    """False if the message is no command. A forwarded one never is."""
-    if message.forwarded_from or not (match := _COMMAND.fullmatch(message.text)):
+    """False if the message is no command."""
+    if not (match := _COMMAND.fullmatch(message.text)):
         return False
     name, argument = match[1].lower(), (match[2] or "").strip()
     command = COMMANDS.get(name)
@@ -53,13 +55,19 @@ def _help(step: Step, message: Inbound, _: str) -> None:
     is_owner = step.is_owner(message.user)
     usable = [command for command in COMMANDS.values() if is_owner or not command.owner_only]
     rows = "\n".join(f"/{command.name} – {command.summary}" for command in usable)
-    step.say(f"Write anything to chat.\n\n{rows}")
+    step.say(
+        f"Write anything to chat. For a bigger job, begin with plan: and give the goal.\n\n{rows}"
+    )
 
 
 COMMANDS = {
     command.name: command
     for command in (
-        Command("stop", "Stop what I'm doing", chat.stop),
+        Command("stop", "Stop what I'm doing", stopping.stop),
+        Command("pending", "List what waits for your approval", answers.pending),
+        Command("approve", "Approve one: /approve 7", answers.approve),
+        Command("reject", "Reject one: /reject 7", answers.reject),
+        Command("plans", "List, show or retry plans", plans.plans),
         Command("new", "Start a fresh conversation", chat.new),
         Command("model", "Show or change the model", preferences.model),
         Command("dev", "Show cost and time under answers", preferences.dev),

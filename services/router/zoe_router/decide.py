@@ -1,7 +1,7 @@
 """The router's core: from stored state and one message, what should happen."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from zoe import keys
 from zoe.bus.changes import Changes
@@ -9,24 +9,38 @@ from zoe.ledger import caps_at
 from zoe.messages.base import ChatMessage, Message, UndecodableError
 from zoe.messages.events import Alert, SetAside
 from zoe.messages.jobs import JobFailed, JobResult, RetryJob, Summarised, TurnAnswered
-from zoe.messages.talk import LONGEST_MESSAGE, AnswerTap, Inbound, Paired, SendFailed, Tap
+from zoe.messages.plans import ApprovalDue, PlanMade, SubtaskDone
+from zoe.messages.talk import AnswerTap, Inbound, Paired, SendFailed, Tap
 from zoe.records import Caps, History, Pairing, Troubles, Turns, conversation
 from zoe.settings import Settings
-from zoe_router import commands
-from zoe_router.features import alerts, budget, chat, history, preferences
+from zoe_router import commands, routing
+from zoe_router.features import alerts, budget, chat, history, preferences, proposals
+from zoe_router.features.approvals import answers
+from zoe_router.features.plans import commands as plans
+from zoe_router.features.plans import proposing, running
 from zoe_router.step import State, Step
 
 #: By the first word of a button's data. Each returns the short note that the tap shows.
 _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "retry": chat.tap_retry,
     "raise": chat.tap_raise,
+    "card": answers.on_tap,
+    "plan": plans.on_tap,
     "resend": alerts.tap_resend,
 }
 
+
+class _JobKind(NamedTuple):
+    failed: Callable[[Step, JobFailed], object]
+    retry: Callable[[Step, str], object]
+
+
 #: By the kind in a job's id.
-_FAILED: dict[str, Callable[[Step, JobFailed], None]] = {
-    "turn": chat.on_failed,
-    "summary": history.on_failed,
+_JOB_KINDS = {
+    "turn": _JobKind(chat.on_failed, chat.retry),
+    "summary": _JobKind(history.on_failed, lambda step, _: history.summarise_if_long(step)),
+    "planner": _JobKind(proposing.on_failed, plans.retry_job),
+    "subtask": _JobKind(running.on_failed, plans.retry_job),
 }
 
 
@@ -53,18 +67,6 @@ def likely_needs(message: Message, now: float, settings: Settings) -> list[str]:
     return likely
 
 
-def _on_inbound(step: Step, message: Inbound) -> None:
-    if message.unreadable:
-        step.say(f"I can't read {message.unreadable} yet. Please write it as text.")
-    elif len(message.text) > LONGEST_MESSAGE:
-        step.say(
-            f"That is {len(message.text):,} characters, and I take up to {LONGEST_MESSAGE:,}."
-            " Please send less."
-        )
-    elif not commands.run(step, message):
-        chat.on_message(step, message)
-
-
 def _on_tap(step: Step, tap: Tap) -> None:
     action, _, argument = tap.data.partition(":")
     press = _BUTTONS.get(action)
@@ -73,11 +75,15 @@ def _on_tap(step: Step, tap: Tap) -> None:
 
 
 def _on_job_failed(step: Step, failed: JobFailed) -> None:
-    _FAILED[failed.job_id.partition(":")[0]](step, failed)
+    _JOB_KINDS[failed.job_id.partition(":")[0]].failed(step, failed)
+
+
+def _on_retry_job(step: Step, retry: RetryJob) -> None:
+    _JOB_KINDS[retry.job_id.partition(":")[0]].retry(step, retry.job_id)
 
 
 def _on_set_aside(step: Step, dead: SetAside) -> None:
-    was_job = dead.job_id.partition(":")[0] in _FAILED
+    was_job = dead.job_id.partition(":")[0] in _JOB_KINDS
     if was_job:
         here = step.here
         failed = JobFailed(
@@ -92,13 +98,16 @@ def _on_set_aside(step: Step, dead: SetAside) -> None:
 
 
 _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
-    Inbound: _on_inbound,
+    Inbound: routing.on_inbound,
     Tap: _on_tap,
     Paired: commands.on_paired,
-    TurnAnswered: chat.on_answered,
+    TurnAnswered: proposals.on_answered,
+    PlanMade: proposing.on_made,
+    SubtaskDone: running.on_done,
+    ApprovalDue: answers.on_due,
     Summarised: history.on_summarised,
     JobFailed: _on_job_failed,
-    RetryJob: lambda step, retry: chat.retry(step, retry.job_id),
+    RetryJob: _on_retry_job,
     SetAside: _on_set_aside,
     SendFailed: alerts.on_send_failed,
     Alert: lambda step, alert: alerts.tell_owner(step, alert.topic, alert.text),

@@ -1,6 +1,7 @@
 """The shell around the pure core: fetch what a decision needs, decide, commit."""
 
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.bus.consumer import Consumer
 from zoe.bus.delivery import Delivery
+from zoe.bus.store import Store
 from zoe.messages.base import new_trace_id
 from zoe.messages.talk import SetMenu
 from zoe.runtime.context import Context
@@ -36,15 +38,20 @@ async def serve(context: Context) -> None:
 
 
 async def _handle(context: Context, delivery: Delivery) -> Changes:
-    message, now, store = delivery.message, time.time(), context.store
-    likely = likely_needs(message, now, context.settings)
-    state: dict[Query, Any] = dict(zip(likely, await store.call("MGET", *likely), strict=True))
+    message, now = delivery.message, time.time()
+    state = await _fetch(context.store, likely_needs(message, now, context.settings))
     while True:
         try:
             return decide(state, message, now, context.settings)
         except Needs as needs:
-            query = needs.query
+            state |= await _fetch(context.store, needs.queries)
+
+
+async def _fetch(store: Store, queries: Sequence[Query]) -> dict[Query, Any]:
+    found: dict[Query, Any] = {}
+    if plain := [query for query in queries if isinstance(query, str)]:
+        found.update(zip(plain, await store.call("MGET", *plain), strict=True))
+    for query in queries:
         if isinstance(query, Lookup):
-            state[query] = await query.read(store, *query.args)
-        else:
-            state[query] = await store.call("GET", query)
+            found[query] = await query.read(store, *query.args)
+    return found

@@ -4,7 +4,8 @@ A step never does I/O. Asked for something that it was not given, it raises `Nee
 fetches that and decides again from the top. So a decision costs only what it reads.
 """
 
-from collections.abc import Awaitable, Callable, Hashable, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar, cast
 
 from zoe.bus.changes import Changes
@@ -35,8 +36,8 @@ State = Mapping[Query, Any]
 
 
 class Needs(Exception):
-    def __init__(self, query: Query) -> None:
-        self.query = query
+    def __init__(self, *queries: Query) -> None:
+        self.queries = queries
 
 
 class Place(NamedTuple):
@@ -56,14 +57,24 @@ class Step:
         self._state = state
         self._message = message
         self._records: dict[str, Record] = {}
+        self._moved_to: Place | None = None
 
     @property
     def here(self) -> Place:
         """The conversation of the message; for ZOE's own affairs, the owner's."""
         message = self._message
+        if self._moved_to:
+            return self._moved_to
         if isinstance(message, ChatMessage | SetAside) and message.chat is not None:
             return Place(message.chat, message.thread)
         return Place(self.owner)
+
+    @contextmanager
+    def at(self, place: Place) -> Iterator[None]:
+        """Act in another conversation, such as that of a card which was answered elsewhere."""
+        before, self._moved_to = self._moved_to, place
+        yield
+        self._moved_to = before
 
     @property
     def owner(self) -> int:
@@ -79,6 +90,14 @@ class Step:
         if key not in self._records:
             self._records[key] = kind.decode(self._read(key))
         return cast(R, self._records[key])
+
+    def put(self, record: Record, name: object) -> None:
+        self._records[record.key(name)] = record
+
+    def fetch(self, kind: type[Record], names: Iterable[object]) -> None:
+        """Ask for several records in one go, ahead of a loop over them."""
+        if missing := [key for name in names if (key := kind.key(name)) not in self._state]:
+            raise Needs(*missing)
 
     def number(self, key: str) -> int:
         return int(self._read(key) or 0)
@@ -105,7 +124,7 @@ class Step:
 
     def outcome(self) -> Changes:
         for key, record in self._records.items():
-            if record.encode() != (self._state[key] or "{}"):
+            if record.encode() != (self._state.get(key) or "{}"):
                 self.changes.put(key, record)
         return self.changes
 

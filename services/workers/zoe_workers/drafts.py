@@ -19,7 +19,8 @@ _LONGEST = 8000
 
 
 class Drafts:
-    def __init__(self, store: Store, about: ChatMessage) -> None:
+    def __init__(self, store: Store, about: ChatMessage, began: float) -> None:
+        self._began = began
         self._store = store
         self._about = about
         self._reply = Reply()
@@ -34,7 +35,7 @@ class Drafts:
             text, ticks = self._reply.text[-_LONGEST:], ticks + 1
             if text != shown or ticks >= _REFRESHES:
                 shown, ticks, about = text, 0, self._about
-                draft = Draft(about.trace_id, about.chat, about.thread, text)
+                draft = Draft(about.trace_id, about.chat, about.thread, self._began, text)
                 with suppress(RedisError, OSError):  # A preview is not worth waiting for.
                     await self._store.redis.publish(keys.DRAFTS, msgspec.json.encode(draft))
             await anyio.sleep(_EVERY)

@@ -7,15 +7,16 @@ import msgspec
 from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.bus.writer import FencedError
-from zoe.ledger import Cap, Hold
+from zoe.ledger import Cap, Hold, plan_account
 from zoe.messages.base import Message
+from zoe.records import PLAN_LIFETIME
 from zoe_workers.model.fitting import Room
 from zoe_workers.work import GiveUp, Work
 
 
 class _Reservation(msgspec.Struct):
     outcome: Literal["reserved", "fenced", "stopped", "short"]
-    balances: list[tuple[int, int]] = []
+    balances: list[tuple[int, int, bool]] = []
 
 
 def open_hold(work: Work) -> Hold | None:
@@ -42,7 +43,10 @@ async def try_to_hold(work: Work, hold: Hold, caps: list[Cap]) -> list[Room] | N
         raise GiveUp("stopped")
     if reservation.outcome == "short":
         balances = zip(caps, reservation.balances, strict=True)
-        return [Room(cap.name, cap.limit - spent, held) for cap, (spent, held) in balances]
+        return [
+            Room(cap.name, cap.limit - spent, held, queued, cap.account)
+            for cap, (spent, held, queued) in balances
+        ]
     delivery.journal["hold"] = encoded
     if delivery.journal.get("place"):
         await delivery.save(Changes().unpark_next(work.job_id), place="")
@@ -54,4 +58,6 @@ async def settle(work: Work, hold: Hold, cost: int, event: Message, **notes: str
     changes = Changes().write("HDEL", keys.HOLDS, work.job_id).unpark_next(work.job_id)
     for account in hold.accounts:
         changes.write("INCRBY", keys.spent(account), cost)
+        if account.startswith(plan_account("")):
+            changes.write("EXPIRE", keys.spent(account), 2 * PLAN_LIFETIME)
     await work.delivery.save(changes.publish(event), hold="", cost=work.cost + cost, **notes)

@@ -14,10 +14,15 @@ from zoe.bus.delivery import Delivery
 from zoe.bus.store import entry_time
 from zoe.messages.base import UndecodableError
 from zoe.messages.jobs import Job, JobFailed, JobResult, RunTurn, Summarise
+from zoe.messages.plans import MakePlan, RunSubtask
+from zoe.records import PLAN_LIFETIME
 from zoe.runtime.context import Context, alongside
 from zoe.settings import Settings
+from zoe_workers.jobs.planner import make_plan
+from zoe_workers.jobs.subtask import run_subtask
 from zoe_workers.jobs.summary import summarise
 from zoe_workers.jobs.turn import run_turn
+from zoe_workers.kinds import load_kinds, user_files
 from zoe_workers.model.gateway import settle_abandoned
 from zoe_workers.model.loading import Claude, load_claude
 from zoe_workers.model.prices import Prices
@@ -26,13 +31,17 @@ from zoe_workers.work import GiveUp, Park, Postpone, Work
 _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
     RunTurn: run_turn,
     Summarise: summarise,
+    MakePlan: make_plan,
+    RunSubtask: run_subtask,
 }
 
 
 def check(settings: Settings) -> None:
-    """Refuse a model with no known price before anything starts."""
+    """Refuse a model with no known price, or a broken worker file, before anything starts."""
     if settings.api_key:
         Prices(settings)
+    if user_files(settings):
+        load_kinds(settings)
 
 
 async def serve(context: Context) -> None:
@@ -95,15 +104,20 @@ class _Worker:
             delivery.keep_journal = True
             due = time.time() + wait.seconds
             return Changes().append_at(job.job_id, due, delivery.stream, delivery.fields)
-        except Park:
+        except Park as queue:
             delivery.keep_journal = True
             # Its place in the queue is that of its first delivery.
             place = delivery.journal.get("place") or entry_time(delivery.id)
             changes = Changes().write("HSET", delivery.journal_key, "place", place)
-            return changes.park(job.job_id, float(place), delivery.stream, delivery.fields)
+            return changes.park(
+                job.job_id, float(place), queue.account, delivery.stream, delivery.fields
+            )
         finally:
             del self._running[job.job_id]
-        return Changes().publish(result).unpark_next(job.job_id)
+        changes = Changes().publish(result).unpark_next(job.job_id)
+        if delivery.keep_journal:  # Paused at a cap, and the user may never go on.
+            changes.write("EXPIRE", delivery.journal_key, PLAN_LIFETIME)
+        return changes
 
     async def _abandon(self, delivery: Delivery) -> None:
         work = self._work_on(delivery)

@@ -1,12 +1,14 @@
 """A job in progress, and the ways in which it can end without a result."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import anyio
+import msgspec
 
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import Store
@@ -15,6 +17,8 @@ from zoe.messages.jobs import Failure, Job
 from zoe.records import Caps
 from zoe.settings import Settings
 from zoe_workers.model.loading import Claude
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -30,8 +34,11 @@ class Postpone(Exception):
     seconds: float
 
 
+@dataclass
 class Park(Exception):
-    """Free the slot, and come back when a reservation has settled."""
+    """Free the slot, and come back when there may be room in the account."""
+
+    account: str
 
 
 @dataclass
@@ -65,6 +72,19 @@ class Work:
         changed, *stored = await self.store.call("MGET", Caps.key(), *record_keys)
         self.changed_caps = Caps.decode(changed)
         return list(stored)
+
+    @property
+    def workspace(self) -> Path:
+        assert self.settings.workspace is not None  # Its tools are not offered without one.
+        return self.settings.workspace
+
+    def recall(self, name: str, shape: type[T], make: Callable[[], T]) -> T:
+        """The same value in every delivery: journaled replies fit only what they answered."""
+        if earlier := self.delivery.journal.get(name):
+            return msgspec.json.decode(earlier, type=shape)
+        value = make()
+        self.delivery.pencilled[name] = msgspec.json.encode(value).decode()
+        return value
 
     def caps(self) -> tuple[Cap, list[Cap]]:
         """The job's own cap, and those that it shares with other jobs."""

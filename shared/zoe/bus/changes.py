@@ -50,10 +50,12 @@ class Changes:
         self.writes += _scheduling(name, due, _appending(stream, fields))
         return self
 
-    def park(self, job_id: str, order: float, stream: str, fields: Mapping[str, str]) -> "Changes":
-        """Add the entry when its turn for money comes, lowest `order` first."""
+    def park(
+        self, job_id: str, order: float, account: str, stream: str, fields: Mapping[str, str]
+    ) -> "Changes":
+        """Add the entry when its turn for the account's money comes, lowest `order` first."""
         commands = msgspec.json.encode(_appending(stream, fields)).decode()
-        return self.write("PARK", job_id, order, commands)
+        return self.write("PARK", job_id, order, account, commands)
 
     def unpark_next(self, job_id: str) -> "Changes":
         """For a job that has freed money, or has no more need of its place in the queue."""

@@ -16,6 +16,7 @@ from zoe.bus.changes import Changes
 from zoe.bus.dead import set_aside
 from zoe.bus.delivery import Claimed, Delivery
 from zoe.bus.process import Process
+from zoe.bus.quarantine import QUARANTINE
 from zoe.bus.writer import FencedError
 from zoe.errors import SetupError
 from zoe.messages.base import UndecodableError
@@ -23,8 +24,6 @@ from zoe.messages.base import UndecodableError
 log = logging.getLogger("zoe")
 
 MOST_FAULTS = 3
-#: An entry that was in two processes as they died may be what killed them.
-DEATHS_TO_SUSPECT = 2
 _BATCH = 64
 
 
@@ -152,14 +151,6 @@ class Consumer:
         await delivery.finish(set_aside(self.stream, delivery.fields, error))
 
     async def _attempt(self, delivery: Delivery) -> None:
-        if delivery.count("deaths") < DEATHS_TO_SUSPECT:
-            return await delivery.finish(await self.handle(delivery))
-        # The mark survives only a death, which then has no other suspect to blame.
-        async with self.process.quarantine:
-            await delivery.save(alone=1)
-            try:
-                changes = await self.handle(delivery)
-            finally:
-                with anyio.move_on_after(2, shield=True):
-                    await delivery.save(alone=0)
+        async with QUARANTINE.running(delivery):
+            changes = await self.handle(delivery)
         await delivery.finish(changes)

@@ -35,10 +35,14 @@ def set_aside(stream: str, fields: dict[str, str], error: str) -> Changes:
     )
 
 
+def drop(letter: Entry) -> Changes:
+    return Changes().write("XDEL", keys.DEAD, letter[0])
+
+
 def replay(letter: Entry) -> Changes:
-    letter_id, stored = letter
+    _, stored = letter
     fields = msgspec.json.decode(stored["fields"], type=dict[str, str])
-    changes = Changes().write("XDEL", keys.DEAD, letter_id)
+    changes = drop(letter)
     chat = _number(fields.get("chat"))
     if "job_id" not in fields or chat is None:
         return changes.append(stored["stream"], fields)

@@ -50,6 +50,10 @@ class Delivery:
         await self._writer.commit(changes)
         self.journal |= texts
 
+    async def erase(self, name: str) -> None:
+        """Safe from any task at any time, unlike a commit."""
+        await self._writer.store.call("HDEL", self.journal_key, name)
+
     async def finish(self, changes: Changes) -> None:
         if not self.keep_journal:
             changes.write("DEL", self.journal_key)

@@ -34,23 +34,28 @@ _PASSING_ERRORS = (
     OSError,
 )
 _PASSING_REPLIES = ("MISCONF", "BUSY ", "LOADING", "OOM")
+#: Without these, nothing could run to make room.
+_NEEDED_WHEN_FULL = ("beat", "trim_finished")
 _QUIET_OUTAGE = 2.0  # The embedded server is still starting for the first moments.
 
 
 class Store:
     def __init__(self, settings: Settings, *, patient: bool = True) -> None:
         """A store that is not `patient` raises `SetupError` where it would have waited."""
-        pool = BlockingConnectionPool.from_url(
-            settings.redis_url or f"unix://{quote(str(settings.socket_path))}",
-            max_connections=64,
-            timeout=None,
-            decode_responses=True,
-            encoding_errors="replace",
-            protocol=2,
-            socket_timeout=10,
-            socket_connect_timeout=5,
-            retry=Retry(NoBackoff(), 0),
-        )
+        try:
+            pool = BlockingConnectionPool.from_url(
+                settings.redis_url or f"unix://{quote(str(settings.socket_path))}",
+                max_connections=64,
+                timeout=None,
+                decode_responses=True,
+                encoding_errors="replace",
+                protocol=2,
+                socket_timeout=10,
+                socket_connect_timeout=5,
+                retry=Retry(NoBackoff(), 0),
+            )
+        except ValueError as error:
+            raise _unusable_url(error) from None
         self.redis: Any = Redis.from_pool(pool)
         self.patient = patient
         #: Counts failed calls, each of which may have been applied with its reply lost.
@@ -104,7 +109,10 @@ class Store:
         return kind.decode(await self.call("GET", kind.key(name)))
 
     async def check_format(self) -> None:
-        stored = await self.call("GET", keys.FORMAT) or str(FORMAT)
+        try:
+            stored = await self.call("GET", keys.FORMAT) or str(FORMAT)
+        except (redis_errors.RedisError, TypeError) as error:  # This is the first call of all.
+            raise _unusable_url(error) from None
         if not stored.isdecimal() or int(stored) > FORMAT:
             raise SetupError(
                 f"This store has format {stored}, and this ZOE reads up to {FORMAT}: upgrade ZOE."
@@ -113,6 +121,8 @@ class Store:
     async def prepare(self) -> None:
         """Make an empty server a ZOE store, and leave one that already is as it stands."""
         await self.check_format()
+        if await self.call("EXISTS", keys.FORMAT, *keys.WORK_STREAMS) > len(keys.WORK_STREAMS):
+            return
         await self.call("SETNX", keys.FORMAT, FORMAT)
         for stream in keys.WORK_STREAMS:
             try:
@@ -145,8 +155,13 @@ def _script(name: str) -> tuple[str, str]:
     )
     prelude, body = ((files("zoe") / f"lua/{part}.lua").read_text() for part in ("prelude", name))
     # The first line makes Redis refuse the whole script, not half of it, when memory is full.
-    source = f"#!lua\n{names}\n{prelude}\n{body}"
+    flags = " flags=allow-oom" if name in _NEEDED_WHEN_FULL else ""
+    source = f"#!lua{flags}\n{names}\n{prelude}\n{body}"
     return source, hashlib.sha1(source.encode()).hexdigest()
+
+
+def _unusable_url(error: Exception) -> SetupError:
+    return SetupError(f"REDIS_URL cannot be used ({error}): write redis://host:6379.")
 
 
 def entry_time(entry_id: str) -> float:

@@ -67,11 +67,12 @@ def trace(trace_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
 @app.command()
 def dead(
     replay: Annotated[str | None, typer.Option(metavar="ID|all", help="Try again.")] = None,
+    drop: Annotated[str | None, typer.Option(metavar="ID|all", help="Give up.")] = None,
 ) -> None:
     """List the entries that were set aside."""
     from zoe.cli.inspect import show_dead
 
-    _run(lambda: show_dead(load_settings(), replay))
+    _run(lambda: show_dead(load_settings(), replay, drop))
 
 
 def _run(command: Callable[[], Awaitable[int | None]]) -> None:

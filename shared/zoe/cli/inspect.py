@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from zoe import keys
 from zoe.bus.changes import timestamp
-from zoe.bus.dead import replay
+from zoe.bus.dead import drop, replay
 from zoe.bus.store import Store, entry_time
 from zoe.bus.writer import Writer
 from zoe.reports.status import describe_status, read_status
@@ -40,22 +40,23 @@ async def show_trace(settings: Settings, trace_id: str) -> int:
     return 0
 
 
-async def show_dead(settings: Settings, replay_id: str | None) -> int:
+async def show_dead(settings: Settings, replay_id: str | None, drop_id: str | None) -> int:
+    wanted = replay_id or drop_id
     async with open_store(settings) as store:
         letters = await store.call("XRANGE", keys.DEAD, "-", "+")
-        if replay_id is None:
+        if wanted is None:
             for letter_id, letter in letters:
                 when = timestamp(entry_time(letter_id))
                 print(letter_id, when, letter["stream"], letter["event"], letter["error"], sep="  ")
-            print("Try again with `zoe dead --replay ID`." if letters else "Nothing was set aside.")
+            print("Use --replay ID or --drop ID." if letters else "Nothing was set aside.")
             return 0
-        chosen = [letter for letter in letters if replay_id in (letter[0], "all")]
-        if not chosen and replay_id != "all":
-            return _fail(f"There is no entry {replay_id}. `zoe dead` lists them.")
+        chosen = [letter for letter in letters if wanted in (letter[0], "all")]
+        if not chosen and wanted != "all":
+            return _fail(f"There is no entry {wanted}. `zoe dead` lists them.")
         writer = Writer(store, "cli")
         for letter in chosen:
-            await writer.commit(replay(letter))
-    print(f"Replayed {counted(len(chosen), 'message')}.")
+            await writer.commit(replay(letter) if replay_id else drop(letter))
+    print(f"{'Replayed' if replay_id else 'Dropped'} {counted(len(chosen), 'message')}.")
     return 0
 
 

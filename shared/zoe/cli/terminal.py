@@ -80,7 +80,7 @@ class _Terminal:
             trace_id=new_trace_id(),
             chat=TERMINAL,
             user=self._user,
-            message_id=int(now * 1000),
+            message_id=int(now * 1000) + 1,
             received_at=now,
             text=text,
         )
@@ -93,7 +93,7 @@ class _Terminal:
         if mine or self._interactive:
             self._print(_CONTROLS.sub("", f"{send.text}\n\n{send.footer}".strip()))
             await self._store.call("SET", keys.TERMINAL_SEEN, self._cursor)
-        for answered in mine:
+        for answered in () if send.interim else mine:
             answered.set()
 
     def _print(self, text: str) -> None:

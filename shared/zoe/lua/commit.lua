@@ -2,8 +2,9 @@
 -- args.fence     who is writing, and for which entry; absent for the command line
 -- args.once      {key, field, token}: a commit whose token is already there has been applied
 -- args.commands  Redis commands, and two of ZOE's own:
---                PARK job order commands   queue for money; the commands bring the job back
---                UNPARK job                money came free, or this job has left the queue
+--                PARK job order account commands   queue for an account's money; the commands
+--                                                  bring the job back
+--                UNPARK job   money came free, or this job has left its queue
 -- Answers true if the commit is applied, now or before, and false if the fence refused it.
 
 if args.fence and not may_write(args.fence) then return 'false' end
@@ -21,29 +22,42 @@ for _, command in ipairs(args.commands) do
   end
 end
 
--- One job at a time is woken, oldest first, and passes its turn on unless it parks again.
+-- In each account's queue one job at a time is awake, oldest first. It passes its turn on,
+-- unless it finds that there is still no room.
 local function end_turn(job)
-  if redis.call('GET', WOKEN) == job then redis.call('DEL', WOKEN) end
+  for account, woken in pairs(as_table(redis.call('HGETALL', WOKEN))) do
+    if woken == job then
+      redis.call('HDEL', WOKEN, account)
+      return account
+    end
+  end
 end
 
-local function wake_oldest()
-  local oldest = redis.call('EXISTS', WOKEN) == 0 and redis.call('ZPOPMIN', PARKED)[1]
-  if not oldest then return end
-  local job, commands = unpack(cjson.decode(oldest))
-  redis.call('SET', WOKEN, job)
-  run_all(cjson.decode(commands))
+local function wake(only_account)
+  for _, parked in ipairs(redis.call('ZRANGE', PARKED, 0, -1)) do
+    local job, account, commands = unpack(cjson.decode(parked))
+    if account == (only_account or account) and redis.call('HSETNX', WOKEN, account, job) == 1 then
+      redis.call('ZREM', PARKED, parked)
+      run_all(cjson.decode(commands))
+    end
+  end
+end
+
+local function park(job, order, account, commands)
+  local woken_for = end_turn(job)
+  redis.call('ZADD', PARKED, order, cjson.encode({job, account, commands}))
+  if woken_for and woken_for ~= account then wake(woken_for) end
+  -- What it waits for may have happened since it looked.
+  if woken_for ~= account or not held_by_account()[account] then wake(account) end
 end
 
 redis.call('HSET', once.key, once.field, once.token)
 for _, command in ipairs(args.commands) do
   if command[1] == 'UNPARK' then
     end_turn(command[2])
-    wake_oldest()
+    wake()
   elseif command[1] == 'PARK' then
-    end_turn(command[2])
-    redis.call('ZADD', PARKED, command[3], cjson.encode({command[2], command[4]}))
-    -- If the last reservation settled meanwhile, nothing else would wake it.
-    if redis.call('EXISTS', HOLDS) == 0 then wake_oldest() end
+    park(unpack(command, 2))
   else
     redis.call(unpack(command))
   end

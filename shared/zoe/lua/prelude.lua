@@ -34,3 +34,12 @@ end
 local function json_list(items)
   return #items == 0 and '[]' or cjson.encode(items)
 end
+
+local function held_by_account()
+  local held = {}
+  for _, text in ipairs(redis.call('HVALS', HOLDS)) do
+    local hold = cjson.decode(text)
+    for _, account in ipairs(hold.accounts) do held[account] = (held[account] or 0) + hold.amount end
+  end
+  return held
+end

@@ -26,6 +26,12 @@ class ClaudeCall(Message, tag="claude_call", kw_only=True, frozen=True):
     unconfirmed: bool = False
 
 
+class ToolCall(Message, tag="tool_call", kw_only=True, frozen=True):
+    tool: str
+    arguments: Words
+    outcome: str
+
+
 class PollError(Message, tag="poll_error", kw_only=True, frozen=True):
     error: str
     wait_ms: int

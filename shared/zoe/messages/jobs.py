@@ -1,6 +1,8 @@
 """Work for the workers, and what comes back."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+import msgspec
 
 from zoe import keys
 from zoe.messages.base import ChatMessage, Words
@@ -16,12 +18,15 @@ Failure = Literal[
     "empty",
     "invalid",
     "set_aside",
+    "unusable",
 ]
 
 
 class Job(ChatMessage, kw_only=True, frozen=True):
     #: "<kind>:<rest>", never used twice. The kind tells the router whose result it is.
     job_id: str
+    #: Whose state its tools may read.
+    user: int = 0
     #: The most that this job may spend, in micro-dollars; None means the cap for one answer.
     cap: int | None = None
     #: The plan whose cap it shares with other jobs.
@@ -35,10 +40,13 @@ class RunTurn(Job, tag="run_turn", kw_only=True, frozen=True):
     destination = keys.CHAT_LANE
 
     model: str
+    for_owner: bool = False
 
 
 class Summarise(Job, tag="summarise", kw_only=True, frozen=True):
     destination = keys.CHAT_LANE
+
+    model: str
 
 
 class JobResult(ChatMessage, kw_only=True, frozen=True):
@@ -49,6 +57,13 @@ class JobResult(ChatMessage, kw_only=True, frozen=True):
     cost: int = 0
 
 
+class Proposal(msgspec.Struct, frozen=True):
+    """What a tool call asked for, where only the router or the user may grant it."""
+
+    tool: str
+    argument: str
+
+
 class TurnAnswered(JobResult, tag="turn_answered", kw_only=True, frozen=True):
     text: Words
     #: How many of the waiting messages the answer covers.
@@ -57,6 +72,9 @@ class TurnAnswered(JobResult, tag="turn_answered", kw_only=True, frozen=True):
     tokens_in: int
     tokens_out: int
     cut_short: bool = False
+    #: The turn read words that are not the user's own, so no change may be applied unasked.
+    outside: bool = False
+    proposals: Annotated[tuple[Proposal, ...], "words"] = ()
 
 
 class Summarised(JobResult, tag="summarised", kw_only=True, frozen=True):

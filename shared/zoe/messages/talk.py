@@ -9,6 +9,8 @@ from zoe.messages.base import ChatMessage, Message, Words
 
 #: The longest message that ZOE takes, in characters, after a split paste is joined.
 LONGEST_MESSAGE = 100_000
+#: What a `Send` is about when it is the model's answer.
+CHAT_REPLY = "chat"
 
 
 class Inbound(ChatMessage, tag="inbound", kw_only=True, frozen=True):
@@ -59,6 +61,10 @@ class Send(ChatMessage, tag="send", kw_only=True, frozen=True):
     slot: str = ""
     #: The traces of other messages that this one answers too.
     also_answers: tuple[str, ...] = ()
+    #: What a reply to it refers to, such as "approval:7".
+    about: str = ""
+    #: The real answer is still to come.
+    interim: bool = False
 
 
 class AnswerTap(Message, tag="answer_callback", kw_only=True, frozen=True):
@@ -102,4 +108,6 @@ class Draft(msgspec.Struct, frozen=True):
     trace_id: str
     chat: int
     thread: int
+    #: When its job was queued. A retried turn has the same trace, and a later time.
+    began: float
     text: str

@@ -9,7 +9,7 @@ from zoe.money import DOLLAR, usd
 from zoe.text import clip, duration
 
 #: The fields that say most about an event, in the order that they are shown.
-_TELLING = ("command", "model", "outcome", "reason", "error", "into")
+_TELLING = ("command", "tool", "worker", "kind", "model", "outcome", "reason", "error", "into")
 
 
 class Trace(NamedTuple):

@@ -2,7 +2,7 @@
 
 from zoe import keys
 from zoe.ledger import Cap, CapName, caps_at
-from zoe.messages.talk import Button, Inbound, Tap
+from zoe.messages.talk import Button, Inbound
 from zoe.money import DOLLAR, parse_usd, usd
 from zoe.records import Caps
 from zoe_router.features import alerts
@@ -43,21 +43,18 @@ def explain_refusal(step: Step, name: str, user: int) -> str:
     )
 
 
-def raise_button(step: Step, name: str) -> Button:
+def raise_button(step: Step, name: str, job_id: str) -> Button:
     cap = _caps(step)[name]
     # The data names the amount and the period, so a second or a late tap raises nothing more.
-    return Button(f"Raise to {usd(_raised(cap))}", f"raise:{cap.account}:{cap.limit}")
+    return Button(f"Raise to {usd(_raised(cap))}", f"raise:{cap.account}:{cap.limit} {job_id}")
 
 
-def raise_cap(step: Step, tap: Tap, argument: str) -> str | None:
-    """Returns why not, if the cap stays."""
-    if not step.is_owner(tap.user):
-        return "Only the owner can raise the budget."
+def raise_cap(step: Step, as_it_was: str) -> bool:
     for cap in _caps(step).values():
-        if argument == f"{cap.account}:{cap.limit}":
+        if as_it_was == f"{cap.account}:{cap.limit}":
             _set(step, cap, _raised(cap))
-            return None
-    return "That cap has changed since. See /budget."
+            return True
+    return False
 
 
 def warn_near_caps(step: Step) -> None:
@@ -77,6 +74,7 @@ def _set(step: Step, cap: Cap, limit: int) -> None:
     changed, current = step.get(Caps), {cap.account for cap in _caps(step).values()}
     kept = {account: amount for account, amount in changed.by_account.items() if account in current}
     changed.by_account = kept | {cap.account: limit}
+    step.changes.unpark_next("")
     step.say(f"{_LABELS[cap.name]} is now {usd(limit)}.")
 
 

@@ -4,16 +4,28 @@ from datetime import datetime
 
 from zoe.messages.events import Joined
 from zoe.messages.jobs import JobFailed, RunTurn, TurnAnswered
-from zoe.messages.talk import Button, Inbound, Tap
+from zoe.messages.talk import CHAT_REPLY, Button, Inbound, Tap
 from zoe.money import usd
-from zoe.records import History, Line, Said, Turns
-from zoe.text import duration
+from zoe.records import History, Line, Record, Said, Turns
+from zoe.text import clip, duration
+from zoe.urls import typed_urls
 from zoe_router.features import alerts, budget, failures, history
 from zoe_router.features.preferences import Preferences
 from zoe_router.step import Step
 
 MOST_WAITING = 200
 MOST_WAITING_CHARACTERS = 400_000
+_MOST_GRANTED = 50
+_COSTLY_HISTORY = 20_000
+
+
+class Unanswered(Record):
+    """A failed turn's messages, kept for its Retry button."""
+
+    kind = "unanswered"
+    lifetime = 30 * 86400
+
+    asked: list[Said] = []
 
 
 def on_message(step: Step, message: Inbound) -> None:
@@ -26,16 +38,24 @@ def on_message(step: Step, message: Inbound) -> None:
         step.say("Too much is waiting for an answer. Send that again once I reply, or /stop.")
     else:
         text = _as_the_model_sees(step, message)
-        turns.waiting.append(Said(message.trace_id, message.user, message.received_at, text))
-        _start_turn(step, turns)
+        outside = bool(message.forwarded_from or message.quote)
+        said = Said(message.trace_id, message.user, message.received_at, text, outside)
+        enqueue(step, said, [] if message.forwarded_from else sorted(typed_urls(message.text)))
 
 
-def on_answered(step: Step, answer: TurnAnswered) -> None:
+def enqueue(step: Step, said: Said, granted: list[str]) -> None:
+    turns = step.get(Turns, step.here)
+    turns.waiting.append(said)
+    turns.granted = (turns.granted + granted)[-_MOST_GRANTED:]
+    _start_turn(step, turns)
+
+
+def on_answered(step: Step, answer: TurnAnswered) -> int | None:
+    """Returns who asked, unless the turn was stopped meanwhile."""
     turns = step.get(Turns, step.here)
     if answer.job_id != turns.job_id:
-        return  # Stopped meanwhile.
+        return None
     asked = _end_turn(step, turns, answer.taken)
-    turns.failed, turns.failed_job_id = [], ""
     lines = step.get(History, step.here).lines
     lines += [*(Line("user", said.text) for said in asked), Line("assistant", answer.text)]
     notes = ["I hit the length limit. Say “continue” for the rest."] if answer.cut_short else []
@@ -45,10 +65,18 @@ def on_answered(step: Step, answer: TurnAnswered) -> None:
             f" · {usd(answer.cost)} · {duration(step.now - asked[0].received_at)}"
             f" · trace {answer.trace_id}"
         )
-    step.send(answer.text, markdown=True, footer="\n".join(notes), also_answers=_others(asked))
+    step.send(
+        answer.text,
+        markdown=True,
+        footer="\n".join(notes),
+        also_answers=_others(asked),
+        about=CHAT_REPLY,
+        interim=bool(answer.proposals),
+    )
     alerts.model_works(step)
     history.summarise_if_long(step)
     _start_turn(step, turns)
+    return asked[0].user
 
 
 def on_failed(step: Step, failed: JobFailed) -> None:
@@ -60,49 +88,53 @@ def on_failed(step: Step, failed: JobFailed) -> None:
     text = failures.explain(step, failed.reason, failed.detail, user)
     button = None
     if failed.reason == "over_budget" and step.is_owner(user):
-        button = budget.raise_button(step, failed.detail)
+        button = budget.raise_button(step, failed.detail, failed.job_id)
     elif failures.may_pass(failed.reason):
         button = Button("Retry", f"retry:{failed.job_id}")
-    turns.failed, turns.failed_job_id = asked, failed.job_id
+    step.put(Unanswered(asked), failed.job_id)
     # A message that the API or the model would not take must not spoil later turns.
     if failures.may_pass(failed.reason):
-        step.get(History, step.here).lines += [Line("user", said.text) for said in asked]
+        step.get(History, step.here).lines += _unanswered_lines(asked)
+    if failed.reason == "over_budget" and history.size(step) > _COSTLY_HISTORY:
+        text += " A long conversation needs more room: /new starts a short one."
     step.say(text, buttons=((button,),) if button else (), also_answers=_others(asked))
     _start_turn(step, turns)
 
 
 def retry(step: Step, job_id: str) -> bool:
+    unanswered = step.get(Unanswered, job_id)
+    asked, unanswered.asked = unanswered.asked, []
     turns = step.get(Turns, step.here)
-    if not turns.failed or job_id != turns.failed_job_id:
-        return False
-    turns.waiting += turns.failed
-    turns.failed, turns.failed_job_id = [], ""
+    turns.waiting += asked
     _start_turn(step, turns)
-    return True
+    return bool(asked)
 
 
 def tap_retry(step: Step, _: Tap, job_id: str) -> str:
-    return "Trying again." if retry(step, job_id) else "That is already dealt with."
+    return "Trying again." if retry(step, job_id) else "That was retried already, or is too old."
 
 
 def tap_raise(step: Step, tap: Tap, argument: str) -> str:
-    if refusal := budget.raise_cap(step, tap, argument):
-        return refusal
-    retry(step, step.get(Turns, step.here).failed_job_id)
-    return "Raised."
+    if not step.is_owner(tap.user):
+        return "Only the owner can raise the budget."
+    cap_as_it_was, _, job_id = argument.partition(" ")
+    raised, retried = budget.raise_cap(step, cap_as_it_was), retry(step, job_id)
+    if raised or retried:
+        return "Raised." if raised else "Trying again."
+    return "That cap has changed since. See /budget."
 
 
-def stop(step: Step, _: Inbound, __: str) -> None:
+def stop(step: Step) -> tuple[str, ...]:
+    """Returns the traces of the messages that now go unanswered."""
     dropped = _drop_turn(step)
-    step.get(History, step.here).lines[-1:-1] = [Line("user", said.text) for said in dropped]
-    traces = tuple(said.trace_id for said in dropped)
-    step.say("Stopped." if dropped else "Nothing is running.", also_answers=traces)
+    step.get(History, step.here).lines[-1:-1] = _unanswered_lines(dropped)
+    return tuple(said.trace_id for said in dropped)
 
 
 def new(step: Step, _: Inbound, __: str) -> None:
     dropped = _drop_turn(step)
     turns = step.get(Turns, step.here)
-    turns.failed, turns.failed_job_id = [], ""
+    turns.granted = []
     history.clear(step)
     text = ("Stopped. " if dropped else "") + "This is a fresh conversation."
     step.send(text, also_answers=tuple(said.trace_id for said in dropped))
@@ -117,7 +149,15 @@ def _start_turn(step: Step, turns: Turns) -> None:
     chat, thread = step.here
     model = step.settings.models[step.get(Preferences, chat).tier]
     step.publish(
-        RunTurn(trace_id=trace_id, chat=chat, thread=thread, job_id=turns.job_id, model=model)
+        RunTurn(
+            trace_id=trace_id,
+            chat=chat,
+            thread=thread,
+            job_id=turns.job_id,
+            model=model,
+            user=turns.waiting[0].user,
+            for_owner=step.is_owner(turns.waiting[0].user),
+        )
     )
 
 
@@ -132,6 +172,11 @@ def _drop_turn(step: Step) -> list[Said]:
     if turns.job_id:
         step.changes.stop_job(turns.job_id)
     return _end_turn(step, turns, len(turns.waiting))
+
+
+def _unanswered_lines(asked: list[Said]) -> list[Line]:
+    """Clipped, so that what was too dear to answer does not make every later turn so."""
+    return [Line("user", clip(said.text, 1000)) for said in asked[-5:]]
 
 
 def _others(asked: list[Said]) -> tuple[str, ...]:

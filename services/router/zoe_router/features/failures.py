@@ -19,8 +19,24 @@ _TEXTS: dict[Failure, str] = {
     "refused": "Claude declined to answer that. Try putting it another way.",
     "empty": "Claude's answer came back empty. Try again, or ask for less at once.",
     "invalid": "Claude could not take that request{cause}. Try /new, or another /model.",
+    "unusable": "{detail}",
     "set_aside": "Something went wrong on my side, and I could not finish that. Try again.",
 }
+
+
+_CAPS_REACHED = {
+    "job": "its own cap ran out",
+    "plan": "waiting for a higher cap",
+    "day": "today's cap is reached, see /budget",
+    "month": "this month's cap is reached, see /budget",
+}
+
+
+def in_brief(step: Step, reason: Failure, detail: str, user: int) -> str:
+    """For one line of a plan's report."""
+    if reason == "over_budget":
+        return _CAPS_REACHED[detail]
+    return explain(step, reason, detail, user).partition(". ")[0].rstrip(".")
 
 
 def may_pass(reason: Failure) -> bool:
@@ -29,10 +45,14 @@ def may_pass(reason: Failure) -> bool:
 
 
 def explain(step: Step, reason: Failure, detail: str, user: int) -> str:
+    if reason == "over_budget" and detail == "plan":
+        return "The cap for a plan is too low for that. Raise ZOE_PLAN_BUDGET_USD and restart ZOE."
     if reason == "over_budget":
         return budget.explain_refusal(step, detail, user)
     if reason not in _FIXES:
-        return _TEXTS[reason].format(cause=f" ({clip(detail, 200)})" if detail else "")
+        return _TEXTS[reason].format(
+            detail=detail, cause=f" ({clip(detail, 200)})" if detail else ""
+        )
     fix = _FIXES[reason]
     is_news = reason == "no_key" or alerts.model_is_down(step, fix)
     if not step.is_owner(user):

@@ -8,34 +8,49 @@ from zoe_router.step import Step
 SUMMARISE_ABOVE = 48_000
 #: What a line costs beyond its text, so that a thousand short ones count as long.
 _LINE_OVERHEAD = 50
+#: Seconds between tries, once both models have failed.
+_REST = 3600
+
+
+def size(step: Step) -> int:
+    return sum(len(line.text) + _LINE_OVERHEAD for line in step.get(History, step.here).lines)
 
 
 def summarise_if_long(step: Step) -> None:
     history = step.get(History, step.here)
-    size = sum(len(line.text) + _LINE_OVERHEAD for line in history.lines)
-    if history.summary_job_id or size <= SUMMARISE_ABOVE:
+    is_resting = history.summary_failures > 1 and step.now < history.summary_failed_at + _REST
+    if history.summary_job_id or is_resting or size(step) <= SUMMARISE_ABOVE:
         return
     chat, thread = step.here
     history.summary_job_id = job_id = f"summary:{step.trace_id}:{int(step.now * 1000)}"
-    step.publish(Summarise(trace_id=step.trace_id, chat=chat, thread=thread, job_id=job_id))
+    model = step.settings.model if history.summary_failures else step.settings.model_cheap
+    step.publish(
+        Summarise(trace_id=step.trace_id, chat=chat, thread=thread, job_id=job_id, model=model)
+    )
 
 
 def on_summarised(step: Step, result: Summarised) -> None:
     history = step.get(History, step.here)
     if result.job_id == history.summary_job_id:
-        history.summary, history.summary_job_id = result.summary, ""
-        del history.lines[: result.taken]
+        step.put(History(result.summary, history.lines[result.taken :]), step.here)
 
 
 def on_failed(step: Step, failed: JobFailed) -> None:
-    """The lines are all still there, and the next answer tries again."""
+    """The lines are all still there, and a later answer tries again."""
     history = step.get(History, step.here)
-    if failed.job_id == history.summary_job_id:
-        history.summary_job_id = ""
+    if failed.job_id != history.summary_job_id:
+        return
+    history.summary_job_id, history.summary_failed_at = "", step.now
+    history.summary_failures += 1
+    if history.summary_failures == 2:
+        step.say(
+            "I could not summarise this long conversation, so I may lose sight of its start."
+            " /new starts a fresh one."
+        )
 
 
 def clear(step: Step) -> None:
     history = step.get(History, step.here)
     if history.summary_job_id:
         step.changes.stop_job(history.summary_job_id)
-    history.summary, history.lines, history.summary_job_id = "", [], ""
+    step.put(History(), step.here)

@@ -32,12 +32,13 @@ async def summarise(work: Work, job: Summarise) -> Summarised:
     work.delivery.pencilled["taken"] = str(taken)
     material = "\n\n".join([f"Earlier summary: {history.summary or 'none'}", *texts[:taken]])
     request = {
-        "model": work.settings.model_cheap,
+        "model": job.model,
         "max_tokens": 4096,
         "system": _SYSTEM,
         "messages": [{"role": "user", "content": material}],
     }
     reply = await ask(work, "summary", request)
-    if reply.stop_reason == "refusal" or not reply.text.strip():
+    # Half a summary would replace the lines for good.
+    if reply.stop_reason != "end_turn" or not reply.text.strip():
         raise GiveUp("empty")
     return Summarised(**work.result_fields(job), summary=reply.text, taken=taken)

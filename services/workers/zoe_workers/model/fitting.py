@@ -19,6 +19,9 @@ class Room(NamedTuple):
     #: What the cap leaves once every call in flight has settled at nothing.
     unspent: int
     held: int = 0
+    #: Others are waiting for it already.
+    queued: bool = False
+    account: str = ""
 
 
 class Lower(NamedTuple):
@@ -26,7 +29,7 @@ class Lower(NamedTuple):
 
 
 class Wait(NamedTuple):
-    pass
+    account: str
 
 
 class Refuse(NamedTuple):
@@ -48,6 +51,7 @@ def fit(
         return Refuse(tightest.cap)
     affordable = bisect_right(range(max_tokens + 1), tightest.unspent, key=price) - 1
     # Most calls cost far less than they reserve, so waiting beats a shorter answer.
-    if any(price(affordable) > room.unspent - room.held for room in rooms):
-        return Wait()
+    for room in rooms:
+        if room.queued or price(affordable) > room.unspent - room.held:
+            return Wait(room.account)
     return Lower(affordable)

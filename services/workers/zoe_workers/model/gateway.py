@@ -2,16 +2,16 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 
 import anyio
 import msgspec
 
+from zoe.bus.changes import Changes
 from zoe.ledger import Hold
-from zoe.messages.events import ClaudeCall
-from zoe.money import DOLLAR
+from zoe.messages.events import Alert, ClaudeCall
+from zoe.money import DOLLAR, usd
 from zoe_workers.holds import open_hold, settle, try_to_hold
-from zoe_workers.model.fitting import Lower, Refuse, Room, fit, most_input_tokens
+from zoe_workers.model.fitting import Lower, Refuse, Room, Wait, fit, most_input_tokens
 from zoe_workers.model.loading import Claude
 from zoe_workers.model.replies import CallError, Json, Reply
 from zoe_workers.work import GiveUp, Park, Postpone, Work
@@ -23,16 +23,23 @@ _CALL_DEADLINE = 600
 
 
 async def ask(
-    work: Work, step: str, request: Json, on_text: Callable[[Reply], None] = lambda _: None
+    work: Work,
+    step: str,
+    request: Json,
+    on_text: Callable[[Reply], None] = lambda _: None,
+    allowance: int = 0,
 ) -> Reply:
-    """The reply for `step`, a name that is unique in the job. It is paid for at most once."""
+    """The reply for `step`, a name that is unique in the job. It is paid for at most once.
+
+    `allowance` is reserved on top, for a server tool whose cost cannot be bounded beforehand.
+    """
     if paid_for := work.delivery.journal.get(f"reply:{step}"):
         return msgspec.json.decode(paid_for, type=Reply)
     if (claude := work.claude) is None:
         raise GiveUp("no_key")
     if not claude.prices.knows(request["model"]):
         raise GiveUp("invalid", f"this worker has no price for {request['model']}")
-    hold, max_tokens = await _reserve(work, claude, step, request)
+    hold, max_tokens = await _reserve(work, claude, step, request, allowance)
     reply, began = Reply(), time.monotonic()
     try:
         with work.stoppable(), anyio.move_on_after(_CALL_DEADLINE) as deadline:
@@ -49,6 +56,10 @@ async def ask(
     cost = claude.prices.actual(hold.model, reply.usage)
     notes = {f"reply:{step}": msgspec.json.encode(reply).decode()}
     await _settle(work, hold, reply, cost, reply.stop_reason, began, notes)
+    if cost > hold.amount:
+        text = f"A {hold.purpose} call cost {usd(cost)}, above the {usd(hold.amount)} set aside."
+        alert = Alert(trace_id=work.delivery.message.trace_id, topic="overshoot", text=text)
+        await work.delivery.save(Changes().publish(alert))
     return reply
 
 
@@ -65,9 +76,15 @@ def _after_failure(error: CallError, tries: int) -> Exception:
     return GiveUp(error.reason, error.detail)
 
 
-async def _reserve(work: Work, claude: Claude, step: str, request: Json) -> tuple[Hold, int]:
+async def _reserve(
+    work: Work, claude: Claude, step: str, request: Json, allowance: int
+) -> tuple[Hold, int]:
     model, max_tokens = request["model"], request["max_tokens"]
-    price = partial(claude.prices.worst_case, model, most_input_tokens(request))
+    input_tokens = most_input_tokens(request)
+
+    def price(output_tokens: int) -> int:
+        return claude.prices.worst_case(model, input_tokens, output_tokens) + allowance
+
     own_cap, shared_caps = work.caps()
     rooms = [Room(own_cap.name, own_cap.limit - work.cost)]
     accounts = tuple(cap.account for cap in shared_caps)
@@ -82,8 +99,8 @@ async def _reserve(work: Work, claude: Claude, step: str, request: Json) -> tupl
                 continue
             case Refuse(cap):
                 raise GiveUp("over_budget", cap)
-            case _:
-                raise Park
+            case Wait(account):
+                raise Park(account)
 
 
 async def _settle(

@@ -22,6 +22,10 @@ class Reply(msgspec.Struct):
         return "".join(block["text"] for block in self.blocks if block["type"] == "text")
 
     @property
+    def is_cut_short(self) -> bool:
+        return self.stop_reason in ("max_tokens", "model_context_window_exceeded")
+
+    @property
     def tokens(self) -> dict[str, int]:
         names = {
             "in": "input_tokens",

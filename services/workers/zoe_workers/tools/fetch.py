@@ -9,10 +9,10 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import aiohttp
 
 from zoe.text import clip
+from zoe.urls import normalise
 from zoe_workers.tools.decoding import as_text
 from zoe_workers.tools.errors import ToolError
 from zoe_workers.tools.output import bounded
-from zoe_workers.tools.urls import normalise
 
 Address = IPv4Address | IPv6Address
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zoe_workers.tools.urls import normalise, same_url, typed_urls
+from zoe.urls import normalise, same_url, typed_urls
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Asking the user first: one state machine for every kind of approval."""

@@ -1,0 +1,1 @@
+"""`plan:` goals, from the planner to the report."""

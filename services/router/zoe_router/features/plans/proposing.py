@@ -1,0 +1,142 @@
+"""From a goal to an approved plan: the planner, its questions, the card, and changes to it."""
+
+from zoe.messages.jobs import JobFailed
+from zoe.messages.plans import MakePlan, PlanEnded, PlanMade, PlanProposed
+from zoe.messages.talk import Button, Inbound
+from zoe.urls import typed_urls
+from zoe_router.features import failures
+from zoe_router.features.approvals import cards
+from zoe_router.features.approvals.cards import Approval
+from zoe_router.features.desk import Desk, next_number
+from zoe_router.features.plans import running, telling, views
+from zoe_router.features.plans.state import Plan, Run, plan_id_of
+from zoe_router.step import Step
+
+LONGEST_GOAL = 40_000
+_PLANS_LISTED = 10
+
+
+def on_goal(step: Step, message: Inbound, goal: str) -> None:
+    if not goal and not message.quote:
+        return step.say("Give the goal too, like this: plan: compare three venues for May")
+    quote = f"\n\n[It refers to this message]\n{message.quote}" if message.quote else ""
+    if len(goal + quote) > LONGEST_GOAL:
+        return step.say(f"A goal can be up to {LONGEST_GOAL:,} characters. Please shorten it.")
+    if step.settings.api_key is None:
+        return step.say(failures.explain(step, "no_key", "", message.user))
+    begin(step, message.user, goal + quote, typed=True).urls = sorted(typed_urls(goal))
+    return None
+
+
+def begin(step: Step, user: int, goal: str, *, typed: bool) -> Plan:
+    plan = Plan(
+        id=f"p{next_number(step, 'plan')}",
+        user=user,
+        chat=step.here.chat,
+        thread=step.here.thread,
+        trace_id=step.trace_id,
+        goal=goal,
+        goal_proposed=not typed,
+        cap=step.settings.plan_budget,
+    )
+    step.put(plan, plan.id)
+    desk = step.get(Desk, user)
+    older, newer = desk.plans[: 1 - _PLANS_LISTED], desk.plans[1 - _PLANS_LISTED :]
+    desk.plans = [*(other.id for other in running.under_way(step, older)), *newer, plan.id]
+    start_planner(step, plan)
+    return plan
+
+
+def start_planner(step: Step, plan: Plan) -> None:
+    cards.close(step, plan.approval, "superseded", "Replaced by a new plan.")
+    plan.status, plan.prompted_by = "planning", step.trace_id
+    plan.round += 1
+    job = MakePlan(**running.job_fields(step, plan), job_id=plan.planner_job_id, brief=_brief(plan))
+    step.publish(job)
+    step.send("Planning…", **telling.addressing(plan), interim=True)
+
+
+def change(step: Step, plan: Plan, text: str) -> None:
+    if plan.status != "proposed":
+        return step.say(f"{views.headline(plan)}, so it can't be changed now.")
+    plan.changes.append(text)
+    plan.urls = sorted({*plan.urls, *typed_urls(text)})
+    return start_planner(step, plan)
+
+
+def on_answer(step: Step, message: Inbound, plan_id: str) -> bool:
+    """A reply to the planner's questions."""
+    if (plan := step.get(Plan, plan_id)).user == message.user:
+        change(step, plan, message.text)
+    return plan.user == message.user
+
+
+def on_made(step: Step, made: PlanMade) -> None:
+    if (plan := _awaiting(step, made.job_id)) is None:
+        return
+    plan.summary, plan.questions = made.summary, made.questions
+    plan.runs = [Run(task) for task in made.subtasks]
+    if not plan.runs:
+        footer = f"Or send /plans edit {plan.id} and your answer."
+        text = views.questions(plan)
+        return telling.say(step, plan, text, about=f"question:{plan.id}", footer=footer)
+    step.publish(PlanProposed(trace_id=plan.trace_id, plan_id=plan.id))
+    plan.approval = telling.ask(
+        step,
+        plan,
+        views.card(plan, telling.spent(step, plan)),
+        of="plan",
+        subject=plan.id,
+        title=f"Plan {plan.id}: {plan.summary}",
+        items=tuple(run.id for run in plan.runs),
+        has_questions=bool(plan.questions),
+    )
+    return None
+
+
+def on_failed(step: Step, failed: JobFailed) -> None:
+    if plan := _awaiting(step, failed.job_id):
+        plan.approval = ""
+        why = failures.explain(step, failed.reason, failed.detail, plan.user)
+        retry = Button("Retry", f"plan:retry:{plan.id}:{plan.round}")
+        telling.say(step, plan, f"I could not make a plan. {why}", buttons=((retry,),))
+
+
+def approved(step: Step, approval: Approval, items: tuple[str, ...]) -> None:
+    plan = step.get(Plan, approval.subject)
+    chosen = plan.with_dependencies(items or approval.items)
+    for run in plan.runs:
+        run.state = "waiting" if run.id in chosen else "left_out"
+    # The card showed these, so they are now as good as typed.
+    shown = [run.task.title for run in plan.runs] + [plan.goal] * plan.goal_proposed
+    plan.urls = sorted({*plan.urls, *typed_urls("\n".join(shown))})
+    plan.approval = ""
+    running.start(step, plan)
+
+
+def rejected(step: Step, approval: Approval) -> None:
+    plan = step.get(Plan, approval.subject)
+    plan.status, plan.outcome = "ended", "rejected"
+    step.publish(PlanEnded(trace_id=plan.trace_id, plan_id=plan.id, outcome="rejected"))
+    step.say(f"Dropped plan {plan.id}.")
+
+
+def edited(step: Step, approval: Approval, text: str) -> None:
+    change(step, step.get(Plan, approval.subject), text)
+
+
+def _awaiting(step: Step, job_id: str) -> Plan | None:
+    """The plan, now no longer being planned, if this is the planner job that it waits for."""
+    plan = step.get(Plan, plan_id_of(job_id))
+    if plan.status != "planning" or plan.planner_job_id != job_id:
+        return None
+    plan.status = "proposed"
+    return plan
+
+
+def _brief(plan: Plan) -> str:
+    sections = [f"Goal: {plan.goal}"]
+    if plan.changes:
+        sections.append(f"Your last plan:\n{views.card(plan, 0)}")
+        sections += [f"The user then said: {text}" for text in plan.changes]
+    return "\n\n".join(sections)

@@ -1,0 +1,109 @@
+"""A plan as it is stored, and what its steps' states imply."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+from zoe.messages.plans import Subtask
+from zoe.records import PLAN_LIFETIME, Record
+from zoe_router.step import Place
+
+MOST_AT_ONCE = 3
+
+
+class Run(msgspec.Struct, omit_defaults=True):
+    """One step of a plan, and how far it has got."""
+
+    task: Subtask
+    #: "paused" is for want of money under the plan's cap; "left_out" was not approved.
+    state: Literal["waiting", "running", "done", "failed", "paused", "left_out"] = "waiting"
+    attempt: int = 0
+    #: Its job stopped at a cap, and goes on from its journal if it is started again.
+    resumable: bool = False
+    earlier_cost: int = 0
+    cost: int = 0
+    score: int | None = None
+    note: str = ""
+    gate: Literal["", "asking", "passed", "closed"] = ""
+    gate_approval: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.task.id
+
+    @property
+    def lets_dependants_start(self) -> bool:
+        return self.state == "done" and (not self.task.gate or self.gate == "passed")
+
+
+class Plan(Record):
+    kind = "plan"
+    lifetime = PLAN_LIFETIME
+
+    id: str = ""
+    user: int = 0
+    chat: int = 0
+    thread: int = 0
+    trace_id: str = ""
+    #: The trace of the user's latest move, which the plan's next message answers.
+    prompted_by: str = ""
+    status: Literal["planning", "proposed", "running", "stopping", "ended"] = "planning"
+    outcome: str = ""
+    goal: str = ""
+    #: The model wrote the goal, so the card has to show it.
+    goal_proposed: bool = False
+    changes: list[str] = []
+    urls: list[str] = []
+    summary: str = ""
+    questions: tuple[str, ...] = ()
+    runs: list[Run] = []
+    cap: int = 0
+    #: Counts planner jobs and starts, to give each its own job id and progress message.
+    round: int = 0
+    #: Its card; once it runs, the offer of a top-up.
+    approval: str = ""
+    top_up: Literal["", "asking", "closed"] = ""
+
+    @property
+    def place(self) -> Place:
+        return Place(self.chat, self.thread)
+
+    @property
+    def planner_job_id(self) -> str:
+        return f"planner:{self.id}:{self.round}"
+
+    def job_id(self, run: Run) -> str:
+        return f"subtask:{self.id}:{run.id}:{run.attempt}"
+
+    def run(self, step_id: str) -> Run:
+        return next(run for run in self.runs if run.id == step_id)
+
+    def having(self, *states: str) -> list[Run]:
+        return [run for run in self.runs if run.state in states]
+
+    def dependants(self, run: Run, *states: str) -> list[Run]:
+        return [other for other in self.having(*states) if run.id in other.task.depends_on]
+
+    def startable(self) -> list[Run]:
+        ready = [
+            run
+            for run in self.having("waiting")
+            if all(self.run(needed).lets_dependants_start for needed in run.task.depends_on)
+        ]
+        return ready[: MOST_AT_ONCE - len(self.having("running"))]
+
+    def finals(self) -> list[Run]:
+        """The finished steps whose output no other finished step has taken up."""
+        return [run for run in self.having("done") if not self.dependants(run, "done")]
+
+    def with_dependencies(self, step_ids: Iterable[str]) -> set[str]:
+        chosen = set(step_ids)
+        for run in reversed(self.runs):
+            if run.id in chosen:
+                chosen.update(run.task.depends_on)
+        return chosen
+
+
+def plan_id_of(job_id: str) -> str:
+    return job_id.split(":")[1]

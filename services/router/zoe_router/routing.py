@@ -1,0 +1,63 @@
+"""Who takes a typed message. Nothing that is waiting ever takes a command or an unrelated one."""
+
+import re
+from collections.abc import Callable
+
+from zoe.messages.talk import LONGEST_MESSAGE, Inbound
+from zoe.records import History, Line
+from zoe.screen import subject_of
+from zoe.text import clip
+from zoe_router import commands
+from zoe_router.features import chat
+from zoe_router.features.approvals import answers
+from zoe_router.features.plans import proposing
+from zoe_router.step import Step
+
+_PREFIX = re.compile(r"\s*(\w+)\s*[:：]\s*(.*)", re.DOTALL)
+_PREFIXES: dict[str, Callable[[Step, Inbound, str], None]] = {
+    "plan": proposing.on_goal,
+    "decompose": proposing.on_goal,
+}
+#: By what the replied-to message is about. Each says whether it took the reply.
+_REPLIES: dict[str, Callable[[Step, Inbound, str], bool]] = {
+    "approval": answers.on_reply,
+    "change": answers.on_change,
+    "question": proposing.on_answer,
+}
+
+
+def on_inbound(step: Step, message: Inbound) -> None:
+    if message.unreadable:
+        step.say(f"I can't read {message.unreadable} yet. Please write it as text.")
+    elif len(message.text) > LONGEST_MESSAGE:
+        step.say(
+            f"That is {len(message.text):,} characters, and I take up to {LONGEST_MESSAGE:,}."
+            " Please send less."
+        )
+    # Someone else's words are never an order.
+    elif message.forwarded_from or not any(take(step, message) for take in _PRECEDENCE):
+        chat.on_message(step, message)
+
+
+def _prefix(step: Step, message: Inbound) -> bool:
+    match = _PREFIX.fullmatch(message.text)
+    if match is None or (take := _PREFIXES.get(match[1].lower())) is None:
+        return False
+    step.get(History, step.here).lines.append(Line("user", clip(message.text, 2000)))
+    take(step, message, match[2].strip())
+    return True
+
+
+def _reply(step: Step, message: Inbound) -> bool:
+    if not message.reply_to or message.edited:
+        return False
+    about = step.look_up(subject_of, str(step.here), message.chat, message.reply_to)
+    kind, _, name = about.partition(":")
+    return kind in _REPLIES and _REPLIES[kind](step, message, name)
+
+
+def _bare_answer(step: Step, message: Inbound) -> bool:
+    return not message.reply_to and not message.edited and answers.on_bare(step, message)
+
+
+_PRECEDENCE = (commands.run, _prefix, _reply, _bare_answer)

@@ -1,0 +1,140 @@
+"""Every tool. Its docstring and fields are what the model is told; `run` is what it does."""
+
+from typing import ClassVar, Literal
+
+import anyio
+import msgspec
+
+from zoe_workers.model.replies import Json
+from zoe_workers.model.schemas import schema_of
+from zoe_workers.tools import files, git
+from zoe_workers.tools.errors import ToolError
+from zoe_workers.tools.search import search_web
+from zoe_workers.work import Work
+
+
+class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    #: What it touches, which decides who gets it and when it may run: see `reach.py`.
+    touches: ClassVar[Literal["workspace", "web", "nothing"]] = "workspace"
+
+    @property
+    def target(self) -> str:
+        """What would leave this machine, or what is proposed."""
+        return ""
+
+    async def run(self, work: Work, step: str) -> str:
+        raise ToolError("This tool only proposes.")
+
+
+class ReadFile(Tool, frozen=True):
+    """Read a text file in the owner's workspace. A long one comes in pieces."""
+
+    path: str
+    from_line: int = 1
+
+    async def run(self, work: Work, step: str) -> str:
+        return await anyio.to_thread.run_sync(
+            files.read_file, work.workspace, self.path, self.from_line
+        )
+
+
+class ListFiles(Tool, frozen=True):
+    """List the workspace's files. `pattern` is a folder, or a glob such as docs/**/*.md."""
+
+    pattern: str = ""
+
+    async def run(self, work: Work, step: str) -> str:
+        return await anyio.to_thread.run_sync(files.list_files, work.workspace, self.pattern)
+
+
+class SearchFiles(Tool, frozen=True):
+    """Find lines holding `text` (literal, any case) in the workspace, or in a folder or glob."""
+
+    text: str
+    pattern: str = ""
+
+    async def run(self, work: Work, step: str) -> str:
+        return await anyio.to_thread.run_sync(
+            files.search_files, work.workspace, self.text, self.pattern
+        )
+
+
+class Git(Tool, frozen=True):
+    """Read the workspace's git history. `ref` is a commit, branch or range; `repo` is the
+    repository's folder, if that is not the workspace itself."""
+
+    command: Literal["log", "diff", "show", "status"]
+    ref: str = ""
+    path: str = ""
+    repo: str = ""
+
+    async def run(self, work: Work, step: str) -> str:
+        if self.command == "status":
+            return await git.git_status(work.workspace, repo=self.repo)
+        read = {"log": git.git_log, "diff": git.git_diff, "show": git.git_show}[self.command]
+        return await read(work.workspace, ref=self.ref, path=self.path, repo=self.repo)
+
+
+class FetchUrl(Tool, frozen=True):
+    """Read a public web page as text. Give the address exactly as the user or a source did."""
+
+    touches = "web"
+
+    url: str
+
+    @property
+    def target(self) -> str:
+        return self.url
+
+    async def run(self, work: Work, step: str) -> str:
+        from zoe_workers.tools.fetch import fetch_text
+
+        with work.stoppable():
+            return await fetch_text(self.url)
+        raise ToolError("Stopped.")
+
+
+class WebSearch(Tool, frozen=True):
+    """Have one question looked up on the web, and get an answer with sources. The searcher sees
+    only the question, so make it complete and put nothing private in it."""
+
+    touches = "web"
+
+    question: str
+
+    @property
+    def target(self) -> str:
+        return self.question
+
+    async def run(self, work: Work, step: str) -> str:
+        return await search_web(work, step, self.question)
+
+
+class ProposePlan(Tool, frozen=True):
+    """Offer to do a job of several steps as a plan. The user sees its steps and price, and
+    decides. Write a `goal` that makes sense without this conversation."""
+
+    touches = "nothing"
+
+    goal: str
+
+    @property
+    def target(self) -> str:
+        return self.goal
+
+
+TOOLS: dict[str, type[Tool]] = {
+    "read_file": ReadFile,
+    "list_files": ListFiles,
+    "search_files": SearchFiles,
+    "git": Git,
+    "fetch_url": FetchUrl,
+    "web_search": WebSearch,
+    "propose_plan": ProposePlan,
+}
+
+
+def definition(name: str) -> Json:
+    schema = dict(schema_of(TOOLS[name]))
+    description = " ".join(schema.pop("description").split())
+    return {"name": name, "description": description, "input_schema": schema}

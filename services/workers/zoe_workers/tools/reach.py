@@ -1,0 +1,55 @@
+"""Which tool calls may run. The rules hold whatever the model has been talked into.
+
+Data can leave only in an address or a search question. So an address must be one that the user
+gave, and a question must come from a context that cannot be both misled and holding secrets.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from zoe.urls import same_url, typed_urls
+from zoe_workers.tools.catalogue import FetchUrl, Tool, WebSearch
+
+Ruling = Literal["run", "propose", "refuse"]
+
+
+@dataclass
+class Reach:
+    #: Addresses and questions that the user typed or approved.
+    granted: list[str]
+    #: The context holds history, or something from the workspace.
+    private: bool
+    #: The context holds words that are not the user's own.
+    outside: bool
+    #: A user is there to be asked; a subtask has nobody.
+    can_ask: bool
+    _sources: list[str] = field(default_factory=list)
+
+    def rule(self, call: Tool) -> Ruling:
+        if call.touches == "workspace" or self._may_send(call):
+            return "run"
+        return "propose" if self.can_ask else "refuse"
+
+    def as_granted(self, call: Tool) -> Tool:
+        """The call in the user's own spelling, since even its letter case could carry data."""
+        if isinstance(call, FetchUrl) and (url := self._known(call.url)):
+            return FetchUrl(url)
+        return call
+
+    def note(self, call: Tool, result: str) -> None:
+        """Take account of a result that the model is about to read."""
+        self.outside = True
+        self.private |= call.touches == "workspace"
+        if isinstance(call, WebSearch):
+            self._sources += typed_urls(result.rpartition("\nSources:\n")[2])
+
+    def _may_send(self, call: Tool) -> bool:
+        if isinstance(call, FetchUrl):
+            return self._known(call.url) is not None
+        if isinstance(call, WebSearch):
+            return call.question in self.granted or not (self.private and self.outside)
+        return False
+
+    def _known(self, url: str) -> str | None:
+        allowed = self.granted if self.private else self.granted + self._sources
+        return next((known for known in allowed if known == url or same_url(known, url)), None)
