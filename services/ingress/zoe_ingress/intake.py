@@ -13,7 +13,7 @@ from zoe.messages.base import new_trace_id
 from zoe.messages.events import UpdateSkipped
 from zoe.messages.talk import Inbound
 from zoe_ingress.door import Door
-from zoe_ingress.pastes import Arrival, join_pastes
+from zoe_ingress.pastes import Arrival, join_pieces
 from zoe_ingress.updates import Raw, read_update, salvage
 
 FULL_BATCH = 100
@@ -23,7 +23,7 @@ _REMEMBER_SECONDS = 3 * 86400
 
 class Taken(NamedTuple):
     offset: int | None
-    #: A paste may go on. It stays unconfirmed with Telegram, so a crash cannot lose it.
+    #: A paste or an album may go on. It stays unconfirmed with Telegram, so a crash cannot lose it.
     waiting: bool
 
 
@@ -46,7 +46,7 @@ class Intake:
         fresh = [id for id, seen in zip(updates, stored, strict=True) if not seen]
         arrivals = [found for id in fresh if (found := self._read(id, updates[id], changes))]
         held = []
-        for arrival in join_pastes(arrivals):
+        for arrival in join_pieces(arrivals):
             # In a full batch, holding back the first update would stop the rest from coming.
             blocks = len(batch) >= FULL_BATCH and arrival.update_ids[0] == next(iter(updates))
             if arrival.is_waiting(now) and not blocks:
@@ -75,12 +75,18 @@ class Intake:
             self._remember([update_id], changes.publish(skipped))
         if message is None:
             return None
-        piece = message.text if isinstance(message, Inbound) else ""
-        return Arrival([update_id], message, sent_at, seen_at, piece)
+        if not isinstance(message, Inbound):
+            return Arrival([update_id], message, sent_at, seen_at)
+        album = _album(update) if message.attachments else ""
+        return Arrival([update_id], message, sent_at, seen_at, message.text, album)
 
     def _remember(self, update_ids: list[int], changes: Changes) -> None:
         for update_id in update_ids:
             changes.write("SET", keys.seen(self._bot_id, update_id), 1, "EX", _REMEMBER_SECONDS)
+
+
+def _album(update: Raw) -> str:
+    return str(update["message"].get("media_group_id", ""))
 
 
 def _sent_at(update: Raw) -> int:

@@ -1,4 +1,4 @@
-"""Joins the pieces into which a Telegram app cuts a long paste. They share no id."""
+"""Joins what a Telegram app sends in pieces: a long paste, or an album. Neither marks its end."""
 
 import re
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ _TELEGRAM_LIMIT = 4096
 _MAY_BE_A_PIECE = 3000
 _PIECE_WAIT = 1.0
 _SENT_TOGETHER = 2
+_FULL_ALBUM = 10
 _COMMAND = re.compile(r"/\w+(@\w+)?(\s|$)")
 
 
@@ -23,36 +24,47 @@ class Arrival:
     sent_at: int
     seen_at: float
     last_piece: str = ""
+    #: The id that an album's items share. The pieces of a paste share none.
+    album: str = ""
 
     @property
     def may_go_on(self) -> bool:
         return _length(self.last_piece) >= _MAY_BE_A_PIECE
 
     def is_waiting(self, now: float) -> bool:
-        return self.may_go_on and now - self.seen_at < _PIECE_WAIT
+        may_grow = bool(self.album) and len(self.update_ids) < _FULL_ALBUM
+        return (self.may_go_on or may_grow) and now - self.seen_at < _PIECE_WAIT
 
 
-def join_pastes(arrivals: list[Arrival]) -> list[Arrival]:
+def join_pieces(arrivals: list[Arrival]) -> list[Arrival]:
     joined: list[Arrival] = []
     latest: dict[int, Arrival] = {}
     for arrival in arrivals:
         before = latest.get(arrival.message.chat)
-        if before and (text := _joined_text(before, arrival)):
-            before.message = msgspec.structs.replace(before.message, text=text)
+        if before and (whole := _joined(before, arrival)):
+            before.message = whole
             before.update_ids += arrival.update_ids
             before.sent_at, before.seen_at = arrival.sent_at, arrival.seen_at
             before.last_piece = arrival.last_piece
             continue
-        if before:
-            before.last_piece = ""  # Something else followed, so it is complete.
-        latest[arrival.message.chat] = arrival
         joined.append(arrival)
+        if before and before.album and _is_unreadable(arrival.message):
+            continue  # A video is refused by itself, and the album goes on.
+        if before:
+            before.last_piece = before.album = ""  # Something else followed, so it is complete.
+        latest[arrival.message.chat] = arrival
     return joined
 
 
-def _joined_text(before: Arrival, after: Arrival) -> str | None:
+def _joined(before: Arrival, after: Arrival) -> Inbound | None:
     first, second = before.message, after.message
-    if not (isinstance(first, Inbound) and isinstance(second, Inbound) and before.may_go_on):
+    if not (isinstance(first, Inbound) and isinstance(second, Inbound)):
+        return None
+    if before.album and before.album == after.album:
+        captions = "\n".join(filter(None, (first.text, second.text)))
+        attachments = first.attachments + second.attachments
+        return msgspec.structs.replace(first, text=captions, attachments=attachments)
+    if not before.may_go_on or second.via != "typing" or second.unreadable:
         return None
     same_source = all(
         getattr(first, name) == getattr(second, name)
@@ -63,7 +75,11 @@ def _joined_text(before: Arrival, after: Arrival) -> str | None:
         return None
     # A full piece was cut mid-word; a shorter one lost the line break at which it was cut.
     gap = "" if _length(before.last_piece) >= _TELEGRAM_LIMIT else "\n"
-    return first.text + gap + second.text
+    return msgspec.structs.replace(first, text=first.text + gap + second.text)
+
+
+def _is_unreadable(message: Inbound | Tap) -> bool:
+    return isinstance(message, Inbound) and bool(message.unreadable)
 
 
 def _length(text: str) -> int:

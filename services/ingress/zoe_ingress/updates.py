@@ -1,28 +1,18 @@
 """Reads one raw update. Only the fields that ZOE uses have to be well formed."""
 
+import json
 from typing import Any
 
 import msgspec
 
 from zoe.messages.talk import Inbound, Tap
+from zoe_ingress.attachments import Extras
 
 Raw = dict[str, Any]
 
 KINDS = ("message", "edited_message", "callback_query")
 
-_UNREADABLE = {
-    "voice": "voice notes",
-    "video_note": "video notes",
-    "audio": "audio",
-    "photo": "photos",
-    "animation": "animations",
-    "video": "videos",
-    "document": "files",
-    "sticker": "stickers",
-    "location": "locations",
-    "contact": "contacts",
-    "poll": "polls",
-}
+_UNREADABLE = {"animation": "animations", "video": "videos", "poll": "polls"}
 UNKNOWN_KIND = "that kind of message"
 #: What Telegram writes into a chat by itself. Nobody is waiting for an answer to these.
 _SERVICE_FIELDS = (
@@ -64,6 +54,7 @@ class _Text(msgspec.Struct):
     text: str = ""
     caption: str = ""
     entities: list[_Link] = []
+    caption_entities: list[_Link] = []
     forum_topic_created: Raw | None = None
 
 
@@ -106,7 +97,10 @@ def read_update(update: Raw, trace_id: str, now: float) -> Inbound | Tap | None:
     # Each message in a topic is a reply to the topic's opening notice.
     replied = message.reply_to_message
     replied = replied if replied and replied.forum_topic_created is None else _Text()
-    hidden_links = "".join(f"\n(link: {link.url})" for link in message.entities if link.url)
+    links = message.entities + message.caption_entities
+    hidden_links = "".join(f"\n(link: {link.url})" for link in links if link.url)
+    extras = Extras() if message.text else msgspec.convert(_all_whole(raw), Extras)
+    attachment, shared = extras.attachment, extras.in_words
     return Inbound(
         trace_id=trace_id,
         chat=message.chat.id,
@@ -114,12 +108,14 @@ def read_update(update: Raw, trace_id: str, now: float) -> Inbound | Tap | None:
         user=message.sender.id,
         message_id=message.message_id,
         received_at=now,
-        text=_whole(message.text + hidden_links),
+        text=_whole((message.text or message.caption or shared) + hidden_links),
         reply_to=replied.message_id,
         quote=_whole((message.quote or replied).text or replied.caption),
         forwarded_from=_whole(message.forward_origin.name) if message.forward_origin else "",
         edited=edited,
-        unreadable="" if message.text else _kind(raw),
+        via="caption" if attachment else "sharing" if shared else "typing",
+        attachments=(attachment,) if attachment else (),
+        unreadable="" if message.text or attachment or shared else _kind(raw),
     )
 
 
@@ -151,6 +147,10 @@ def _read_tap(query: _Query, trace_id: str) -> Tap:
 
 def _kind(raw: Raw) -> str:
     return next((name for field, name in _UNREADABLE.items() if field in raw), UNKNOWN_KIND)
+
+
+def _all_whole(raw: Raw) -> Any:
+    return json.loads(_whole(json.dumps(raw, ensure_ascii=False)))
 
 
 def _whole(text: str) -> str:

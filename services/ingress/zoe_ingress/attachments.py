@@ -1,0 +1,82 @@
+"""What a message holds besides text: a file to be read later, or a thing to be put in words."""
+
+from pathlib import PurePosixPath
+
+import msgspec
+
+from zoe.messages.media import Attachment
+from zoe.text import clip
+
+_AUDIO_SUFFIXES = (".oga", ".ogg", ".opus", ".mp3", ".m4a", ".wav", ".flac", ".aac", ".amr")
+_LONGEST_NAME = 100
+
+
+class _File(msgspec.Struct):
+    file_id: str
+    file_name: str = ""
+    file_size: int = 0
+    duration: int = 0
+    width: int = 0
+
+
+class _Point(msgspec.Struct):
+    latitude: float
+    longitude: float
+
+
+class _Venue(msgspec.Struct):
+    title: str = ""
+    address: str = ""
+
+
+class _Contact(msgspec.Struct):
+    phone_number: str = ""
+    first_name: str = ""
+    last_name: str = ""
+
+
+class _Sticker(msgspec.Struct):
+    emoji: str = ""
+
+
+class Extras(msgspec.Struct):
+    """The fields of a Telegram message that this module reads."""
+
+    caption: str = ""
+    voice: _File | None = None
+    video_note: _File | None = None
+    audio: _File | None = None
+    photo: list[_File] = []
+    document: _File | None = None
+    animation: _File | None = None
+    location: _Point | None = None
+    venue: _Venue | None = None
+    contact: _Contact | None = None
+    sticker: _Sticker | None = None
+
+    @property
+    def attachment(self) -> Attachment | None:
+        largest_photo = max(self.photo, key=lambda size: size.width, default=None)
+        note = self.voice or self.video_note
+        # An animation is a video, which also poses as a document.
+        if self.animation or not (file := note or self.audio or largest_photo or self.document):
+            return None
+        name = clip(" ".join(file.file_name.split()), _LONGEST_NAME)
+        details = (file.file_size, file.duration, self.caption)
+        if note:
+            name = "the voice note" if self.voice else "the video note"
+            return Attachment("voice", file.file_id, name, *details)
+        if self.audio or PurePosixPath(name).suffix.lower() in _AUDIO_SUFFIXES:
+            return Attachment("audio", file.file_id, name or "the recording", *details)
+        name = name or ("the photo" if largest_photo else "the file")
+        return Attachment("file", file.file_id, name, *details)
+
+    @property
+    def in_words(self) -> str:
+        if point := self.location:
+            place = f"{self.venue.title}, {self.venue.address}, " if self.venue else ""
+            return f"[Location: {place}latitude {point.latitude}, longitude {point.longitude}]"
+        if person := self.contact:
+            name = f"{person.first_name} {person.last_name}".strip()
+            return f"[Contact: {name}, {person.phone_number}]"
+        return f"[Sticker: {self.sticker.emoji or 'no emoji'}]" if self.sticker else ""

@@ -1,0 +1,152 @@
+"""A voice note or file holds its place in the conversation while it is read.
+
+What comes meanwhile waits behind it, and is then routed in order.
+"""
+
+import re
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from zoe import keys
+from zoe.messages.jobs import JobFailed
+from zoe.messages.media import (
+    AUDIO_TOO_LONG,
+    LARGEST_FILE,
+    LONGEST_AUDIO_SECONDS,
+    TOO_LARGE,
+    MediaRead,
+    ReadMedia,
+    refusal,
+)
+from zoe.messages.talk import Inbound
+from zoe.records import History, Record, Turns
+from zoe_router.features import failures
+from zoe_router.features.approvals.replies import read_reply
+from zoe_router.features.desk import Desk
+from zoe_router.step import Step
+
+MOST_HELD = 50
+#: A transcriber spells the pause after the word as it likes, or not at all.
+_SPOKEN_PREFIX = re.compile(r"\s*(plan|note)(?:\s*[,.:;!–—…]+|\s+-)?\s+(\S.*)", re.I | re.S)
+
+
+class Routing(Protocol):
+    def route(self, step: Step, message: Inbound, /) -> None: ...
+    def has_prefix(self, message: Inbound, /) -> bool: ...
+
+
+class Reading(Record):
+    """One conversation's held messages. The first is being read."""
+
+    kind = "reading"
+
+    held: list[Inbound] = []
+
+    @property
+    def job_id(self) -> str:
+        return f"media:{self.held[0].trace_id}" if self.held else ""
+
+
+def in_turn(step: Step, message: Inbound, routing: Routing) -> None:
+    """Route the message once it, and all that came before it, has been read."""
+    reading = step.get(Reading, step.here)
+    if too_much := _too_much(message):
+        step.say(too_much)
+    elif len(reading.held) >= MOST_HELD:
+        step.say("Too much is waiting to be read. Send that again once I reply, or /stop.")
+    else:
+        reading.held.append(message)
+        if len(reading.held) == 1:
+            _go_on(step, reading, routing)
+
+
+def on_read(step: Step, read: MediaRead, routing: Routing) -> None:
+    reading = step.get(Reading, step.here)
+    if read.job_id != reading.job_id:
+        return
+    message = replace(reading.held[0], attachments=(), files=read.files)
+    if read.transcript:
+        _show_transcript(step, message, read.transcript)
+    if read.remarks:
+        step.send("\n".join(read.remarks), interim=True)
+    if not read.files:
+        text = read.transcript if message.forwarded_from else as_typed(read.transcript)
+        message = replace(message, text=text, via="voice")
+    quote = "\n\n".join(filter(None, (message.quote, read.text)))
+    reading.held[0] = replace(message, quote=quote)
+    _go_on(step, reading, routing)
+
+
+def on_failed(step: Step, failed: JobFailed, routing: Routing) -> None:
+    reading = step.get(Reading, step.here)
+    if failed.job_id == reading.job_id:
+        message = reading.held.pop(0)
+        why = failures.explain(step, failed.reason, failed.detail, message.user)
+        step.say(why, reply_to=message.message_id)
+        _go_on(step, reading, routing)
+
+
+def retry(step: Step, _: str) -> None:
+    step.say("To try that file again, send it once more.")
+
+
+def stop(step: Step) -> tuple[str, ...]:
+    """Returns the traces of the messages that now go unanswered."""
+    reading = step.get(Reading, step.here)
+    if reading.job_id:
+        step.changes.stop_job(reading.job_id)
+    dropped, reading.held = reading.held, []
+    return tuple(message.trace_id for message in dropped)
+
+
+def forget_files(step: Step) -> None:
+    if ids := [file.id for line in step.get(History, step.here).lines for file in line.files]:
+        step.changes.write("UNLINK", *map(keys.file, ids))
+
+
+def _go_on(step: Step, reading: Reading, routing: Routing) -> None:
+    cause = step.trace_id
+    while reading.held and not reading.held[0].attachments:
+        message = reading.held.pop(0)
+        step.trace_id = message.trace_id
+        routing.route(step, message)
+    step.trace_id = cause
+    if reading.held:
+        message = reading.held[0]
+        step.get(Turns, step.here).last_trace_id = message.trace_id
+        step.publish(
+            ReadMedia(
+                trace_id=message.trace_id,
+                chat=message.chat,
+                thread=message.thread,
+                job_id=reading.job_id,
+                user=message.user,
+                attachments=message.attachments,
+                is_dictation=message.attachments[0].kind == "voice" and not message.text,
+                wants_text=routing.has_prefix(message),
+            )
+        )
+
+
+def _too_much(message: Inbound) -> str:
+    """Told at once, however busy the readers are."""
+    for attachment in message.attachments:
+        if attachment.size > LARGEST_FILE:
+            return refusal(attachment.name, TOO_LARGE)
+        if attachment.seconds > LONGEST_AUDIO_SECONDS:
+            return refusal(attachment.name, AUDIO_TOO_LONG)
+    return ""
+
+
+def _show_transcript(step: Step, message: Inbound, transcript: str) -> None:
+    is_answer = read_reply(transcript).meaning in ("approve", "reject")
+    is_asked = is_answer and step.get(Desk, message.user).open_approvals
+    footer = "Voice can't answer a card. Tap its button, or see /pending." if is_asked else ""
+    step.send(f"🎤 {transcript}", footer=footer, reply_to=message.message_id, interim=True)
+
+
+def as_typed(transcript: str) -> str:
+    """A spoken prefix gets its colon."""
+    match = _SPOKEN_PREFIX.fullmatch(transcript)
+    return f"{match[1]}: {match[2]}" if match else transcript

@@ -1,0 +1,54 @@
+"""Fetches a file from Telegram. Its address holds the bot's token, so no error repeats it."""
+
+from http import HTTPStatus
+from typing import NamedTuple
+
+import aiohttp
+
+from zoe.messages.media import LARGEST_FILE, TOO_LARGE
+from zoe.settings import Settings
+from zoe_workers.media.content import UnreadableError
+from zoe_workers.media.waiting import UnavailableError
+
+_TIMEOUT = aiohttp.ClientTimeout(total=120, connect=10, sock_read=20)
+
+
+class Download(NamedTuple):
+    data: bytes
+    path: str
+
+
+def may_pass(status: int) -> bool:
+    return status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR
+
+
+async def download(settings: Settings, file_id: str) -> Download:
+    if settings.bot_token is None:
+        raise UnreadableError("this worker has no TELEGRAM_BOT_TOKEN")
+    origin, bot = settings.telegram_url, f"bot{settings.bot_token}"
+    try:
+        async with aiohttp.ClientSession(timeout=_TIMEOUT) as session:
+            async with session.post(f"{origin}/{bot}/getFile", json={"file_id": file_id}) as found:
+                await _check(found)
+                path = (await found.json())["result"]["file_path"]
+            async with session.get(f"{origin}/file/{bot}/{path}") as response:
+                await _check(response)
+                data = bytearray()
+                async for chunk in response.content.iter_any():
+                    data += chunk
+                    if len(data) > LARGEST_FILE:
+                        raise UnreadableError(TOO_LARGE)
+    except (aiohttp.ClientError, TimeoutError):
+        raise UnavailableError("Telegram") from None
+    return Download(bytes(data), path)
+
+
+async def _check(response: aiohttp.ClientResponse) -> None:
+    if response.ok:
+        return
+    body = await response.read()
+    if may_pass(response.status) or b"temporarily unavailable" in body:
+        raise UnavailableError("Telegram")
+    if b"file is too big" in body:
+        raise UnreadableError(TOO_LARGE)
+    raise UnreadableError(f"Telegram would not hand it over ({response.status}). Send it again")

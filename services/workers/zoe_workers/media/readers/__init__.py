@@ -1,0 +1,1 @@
+"""Parsers of untrusted bytes. They run only in the process that `sandbox` starts."""

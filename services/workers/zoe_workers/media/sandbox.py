@@ -1,0 +1,40 @@
+"""Runs a reader in a process of its own, so that its memory returns and its crash is only its."""
+
+import logging
+import os
+import signal
+import sys
+from dataclasses import fields
+
+import anyio
+import msgspec
+
+from zoe.settings import Settings
+from zoe_workers.media.content import Content, Document, Speech, UnreadableError
+
+log = logging.getLogger("zoe")
+
+#: In seconds. The first transcription also downloads its model.
+TIME_LIMITS = {Document: 60, Speech: 900}
+
+
+async def read_apart(task: Document | Speech) -> Content:
+    seconds = TIME_LIMITS[type(task)]
+    settings = {setting.metadata["name"] for setting in fields(Settings)}
+    ended = await anyio.run_process(
+        [sys.executable, "-P", "-m", "zoe_workers.media.readers", str(seconds)],
+        input=msgspec.msgpack.encode(task),
+        env={name: value for name, value in os.environ.items() if name not in settings},
+        start_new_session=True,  # Ctrl-C is for the worker, which finishes its jobs first.
+        check=False,
+    )
+    if ended.returncode == -signal.SIGALRM:
+        raise UnreadableError(f"reading it takes over {seconds} seconds. Send a smaller part")
+    if ended.returncode:
+        last_words = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        log.warning("A reader ended with status %d: %s", ended.returncode, last_words[:200])
+        raise UnreadableError("it seems to be damaged. Save it again, or in another format")
+    answer: Content | str = msgspec.msgpack.decode(ended.stdout, type=Content | str)
+    if isinstance(answer, str):
+        raise UnreadableError(answer)
+    return answer
