@@ -4,7 +4,8 @@ What comes meanwhile waits behind it, and is then routed in order.
 """
 
 import re
-from typing import Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -20,20 +21,20 @@ from zoe.messages.media import (
     refusal,
 )
 from zoe.messages.talk import Inbound
-from zoe.records import History, Record, Turns
+from zoe.records import History, Record, Said, Turns
 from zoe_router.features import failures
 from zoe_router.features.approvals.replies import read_reply
 from zoe_router.features.desk import Desk
 from zoe_router.step import Step
 
 MOST_HELD = 50
-#: A transcriber spells the pause after the word as it likes, or not at all.
-_SPOKEN_PREFIX = re.compile(r"\s*(plan|note)(?:\s*[,.:;!–—…]+|\s+-)?\s+(\S.*)", re.I | re.S)
+#: A transcriber spells the pause after the word as it likes, or not at all. "Plan B" is talk.
+_SPOKEN_PREFIX = re.compile(r"(?is)(?!plan b\b)(plan|note)(?:\s*[,.:;!–—…]+|\s+-)?\s+(\S.*)")
 
 
-class Routing(Protocol):
-    def route(self, step: Step, message: Inbound, /) -> None: ...
-    def has_prefix(self, message: Inbound, /) -> bool: ...
+class Routing(NamedTuple):
+    route: Callable[[Step, Inbound], None]
+    has_prefix: Callable[[Inbound], bool]
 
 
 class Reading(Record):
@@ -103,6 +104,15 @@ def stop(step: Step) -> tuple[str, ...]:
 def forget_files(step: Step) -> None:
     if ids := [file.id for line in step.get(History, step.here).lines for file in line.files]:
         step.changes.write("UNLINK", *map(keys.file, ids))
+
+
+def why_costly(step: Step, asked: list[Said]) -> str:
+    """To follow a refusal at a cap."""
+    if any(said.files for said in asked):
+        return " I read files whole or not at all, so a smaller one may fit."
+    if any(line.files for line in step.get(History, step.here).lines):
+        return " Files in this conversation need more room: /new forgets them."
+    return ""
 
 
 def _go_on(step: Step, reading: Reading, routing: Routing) -> None:

@@ -104,7 +104,11 @@ async def _reserve(work: Work, amount: int, model: str) -> Hold:
 
 
 async def _post(settings: Settings, model: str, audio: Download) -> tuple[int, bytes]:
-    fields = {"model": model, "language": settings.voice_language, "prompt": settings.voice_glossary}
+    fields = {
+        "model": model,
+        "language": settings.voice_language,
+        "prompt": settings.voice_glossary,
+    }
     form = aiohttp.FormData({name: value for name, value in fields.items() if value})
     suffix = PurePosixPath(audio.path).suffix.lower()
     form.add_field("file", io.BytesIO(audio.data), filename=f"audio{_SUFFIXES.get(suffix, suffix)}")

@@ -52,11 +52,18 @@ def blocks_of(lines: Sequence[Line], asked: int) -> list[list[Json]]:
         files += line.files
         is_seen = line.files and age < LINES_IN_VIEW and not excess(files)
         own = [
-            {"type": _PLACEHOLDER, "id": file.id, "name": file.name} if is_seen else _gone(file.name)
+            {"type": _PLACEHOLDER, "id": file.id, "name": file.name}
+            if is_seen
+            else _gone(file.name)
             for file in line.files
         ]
         blocks.append([*own, _text(line.text)])
     return blocks[::-1]
+
+
+def mention(line: Line) -> str:
+    """For a summary, which outlives the line and with it the sight of its files."""
+    return "".join(f"\n{_gone(file.name)['text']}" for file in line.files)
 
 
 def holds_files(request: Json) -> bool:

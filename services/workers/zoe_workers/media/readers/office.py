@@ -35,7 +35,9 @@ def read_office(data: bytes) -> Content:
     else:
         raise UnreadableError(UNSUPPORTED)
     has_graphics = any(map(_GRAPHICS.match, names))
-    return Content([text], "its pictures and charts, which a PDF would show" if has_graphics else "")
+    return Content(
+        [text], "its pictures and charts, which a PDF would show" if has_graphics else ""
+    )
 
 
 def _word_sections(archive: ZipFile) -> Iterator[str]:

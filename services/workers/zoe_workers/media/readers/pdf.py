@@ -24,7 +24,7 @@ def read_pdf(data: bytes) -> Content:
     texts, drawn = [], []
     for number, page in enumerate(document):
         texts.append(page.get_textpage().get_text_bounded().replace("\r\n", "\n").strip())
-        if _has_more_than_text(page):
+        if _has_more_than(texts[-1], page):
             drawn.append(number)
         page.close()
     shown = drawn
@@ -32,7 +32,7 @@ def read_pdf(data: bytes) -> Content:
         shown = [number for number in drawn if len(texts[number]) < _FEWEST_CHARACTERS]
     if len(shown) > MOST_PICTURES:
         raise UnreadableError(
-            f"it has {len(shown)} scanned pages, and I take up to {MOST_PICTURES}. Send fewer"
+            f"it has {len(shown)} pages of scans or pictures, and I take up to {MOST_PICTURES}. Send fewer"
         )
     parts: list[str | Picture] = []
     for number, text in enumerate(texts):
@@ -45,9 +45,9 @@ def read_pdf(data: bytes) -> Content:
     return Content(parts, left_out if hidden else "")
 
 
-def _has_more_than_text(page: pypdfium2.PdfPage) -> bool:
+def _has_more_than(text: str, page: pypdfium2.PdfPage) -> bool:
     """Pictures, charts and rules; or annotations, which hold what was filled into a form."""
-    is_drawn = any(each.type != raw.FPDF_PAGEOBJ_TEXT for each in page.get_objects())
+    is_drawn = any(not text or each.type != raw.FPDF_PAGEOBJ_TEXT for each in page.get_objects())
     return is_drawn or raw.FPDFPage_GetAnnotCount(page) > 0
 
 

@@ -19,7 +19,9 @@ def transcribe(speech: Speech) -> Content:
         raise UnreadableError("the model does not know the language in ZOE_VOICE_LANGUAGE")
     segments, _ = model.transcribe(
         io.BytesIO(speech.data),
-        language=speech.language,
+        # Left as None, the language would be detected in a pass of its own, at twice the time.
+        language=speech.language or "en",
+        multilingual=not speech.language,
         hotwords=speech.glossary,
         beam_size=1,
         vad_filter=True,  # Whisper hears words in silence.
@@ -38,7 +40,7 @@ def _check_length(data: bytes) -> None:
 
 
 def _load(name: str) -> WhisperModel:
-    threads = min(os.cpu_count() or 1, 4)
+    threads = min((os.cpu_count() or 1) - 1, 4) or 1  # One core is left for chat.
     try:
         return WhisperModel(_folder(name), device="cpu", compute_type="int8", cpu_threads=threads)
     except Exception as error:  # The hub's client and the runtime raise many kinds.
