@@ -1,0 +1,162 @@
+import asyncio
+
+import pytest
+
+from tests.support.plans import card_for
+from tests.support.telegram import GUEST
+from tests.support.waiting import until
+from zoe_router.features.media import as_typed
+
+
+async def say(telegram, words, kind="voice", *name, **fields):
+    """Returns the first message that follows."""
+    telegram.send(kind, words.encode(), *name, **fields)
+    return (await telegram.next()).text
+
+
+@pytest.mark.parametrize(
+    ("heard", "typed"),
+    [
+        ("Plan, compare three venues.", "Plan: compare three venues."),
+        ("Note. Buy milk", "Note: Buy milk"),
+        ("note the door code is 12", "note: the door code is 12"),
+        ("Plan - a trip", "Plan: a trip"),
+        ("Planning is hard", "Planning is hard"),
+        ("Plan B is better", "Plan B is better"),
+        ("My plan, roughly", "My plan, roughly"),
+        ("Note.", "Note."),
+    ],
+)
+def test_a_spoken_prefix_becomes_the_typed_one(heard, typed):
+    assert as_typed(heard) == typed
+
+
+async def test_a_note_is_shown_answered_and_booked(zoe, telegram, claude, transcriber):
+    await zoe.start(ZOE_VOICE_GLOSSARY="ZOE, Zaal", ZOE_VOICE_LANGUAGE="en")
+    assert await say(telegram, "What time is it?") == "🎤 What time is it?"
+    assert (await telegram.next()).text == "Re: What time is it?"
+    assert telegram.downloads[0].endswith(".oga")
+    assert (transcriber.requests[0]["prompt"], transcriber.requests[0]["language"]) == (
+        "ZOE, Zaal",
+        "en",
+    )
+    assert [event["cost_usd"] for event in await zoe.events("transcription")] == ["0.001"]
+    assert await zoe.spent() == pytest.approx(claude.bill + 1000, abs=1)
+    assert "transcription" in await telegram.ask("/trace")
+    assert await say(telegram, "Round", "video_note") == "🎤 Round"
+    assert not await zoe.leftovers()
+
+
+async def test_a_note_holds_its_place_while_commands_and_other_chats_pass(
+    zoe, telegram, transcriber
+):
+    transcriber.gate = asyncio.Event()
+    await zoe.start()
+    telegram.send("voice", b"first")
+    telegram.write("second")
+    assert "Today" in await telegram.ask("/budget")
+    assert await telegram.ask("other", GUEST) == "Re: other"
+    transcriber.gate.set()
+    assert (await telegram.next()).text == "🎤 first"
+    assert (await telegram.next()).text == "Re: first + second"
+
+
+@pytest.mark.parametrize("command", ["/stop", "/new"])
+async def test_stopping_ends_a_reading_and_frees_its_lane(zoe, telegram, transcriber, command):
+    transcriber.gate = asyncio.Event()
+    await zoe.start()
+    telegram.send("voice", b"first")
+    telegram.write("second")
+    await until(lambda: transcriber.requests)
+    assert (await telegram.ask(command)).startswith("Stopped.")
+    assert not await zoe.leftovers()
+    assert (await zoe.events("transcription"))[0]["unconfirmed"] == "true"
+    assert await telegram.ask("hi") == "Re: hi"
+
+
+async def test_voice_makes_a_plan_and_never_approves_it(zoe, telegram, claude, cast, transcriber):
+    await zoe.start()
+    await say(telegram, "Plan, compare three venues")
+    await telegram.find("A test plan")
+    assert "Goal: compare three venues" in claude.requests[0].text
+    assert "Voice can't answer a card" in await say(telegram, "Yes.")
+    await telegram.find("Re: Yes.")
+    await say(telegram, "/approve 1")
+    await telegram.find("Re: /approve 1")
+    assert "Waiting for you" in await telegram.ask("/pending")
+
+
+async def test_a_typed_yes_that_waited_behind_a_note_still_counts(zoe, telegram, cast, transcriber):
+    await zoe.start()
+    await card_for(telegram)
+    transcriber.gate = asyncio.Event()
+    telegram.send("voice", b"hello")
+    telegram.write("yes")
+    await until(lambda: transcriber.requests and not telegram.unconfirmed)
+    transcriber.gate.set()
+    await until(lambda: zoe.events("plan_started"))
+
+
+async def test_recordings_and_forwarded_notes_are_not_orders(zoe, telegram, claude, transcriber):
+    await zoe.start()
+    origin = {"forward_origin": {"sender_user_name": "A friend"}}
+    for kind, name, fields in (
+        ("voice", "", origin),
+        ("audio", "a.mp3", {}),
+        ("document", "a.oga", {}),
+    ):
+        assert await say(telegram, "Plan, a coup", kind, name, **fields) == "🎤 Plan, a coup"
+        assert "Plan, a coup" in (await telegram.next()).text
+    assert [event["outside"] for event in await zoe.events("turn_answered")] == ["true"] * 3
+
+
+async def test_silence_and_excess_length_are_told(zoe, telegram, claude, transcriber):
+    await zoe.start()
+    assert "only silence" in await say(telegram, " . ")
+    assert "over 30 minutes" in await say(telegram, "long", declared={"duration": 1801})
+    assert (len(transcriber.requests), claude.requests) == (1, [])
+
+
+async def test_a_transcription_that_does_not_fit_the_cap_is_never_sent(zoe, telegram, transcriber):
+    await zoe.start(ZOE_DAILY_BUDGET_USD="0.05")
+    assert "Today's cap of $0.05" in await say(telegram, "long", declared={"duration": 600})
+    assert "Today's cap" in await say(telegram, "x" * 300_000, "document", "unknown-length.mp3")
+    assert not transcriber.requests
+
+
+async def test_a_service_that_bills_more_than_was_declared_is_reported(zoe, telegram, transcriber):
+    transcriber.seconds = 600
+    await zoe.start()
+    telegram.send("voice", b"hello")
+    await telegram.find("A transcription cost $0.06")
+
+
+async def test_a_failing_service_costs_nothing_and_frees_the_place(
+    zoe, telegram, transcriber, quick_retries
+):
+    await zoe.start()
+    transcriber.faults += [429, 500, 500, 500, 401]
+    assert "transcription service is not answering" in await say(telegram, "one")
+    assert "Check ZOE_VOICE_KEY" in await say(telegram, "two")
+    assert await zoe.spent() == 0
+    assert await telegram.ask("hi") == "Re: hi"
+
+
+async def test_a_call_cut_off_by_a_crash_is_booked_at_its_reservation(
+    zoe, telegram, claude, transcriber
+):
+    transcriber.gate, transcriber.seconds = asyncio.Event(), None
+    await zoe.start()
+    telegram.send("voice", b"hello")
+    await until(lambda: transcriber.requests)
+    await zoe.crash()
+    transcriber.gate.set()
+    await zoe.start()
+    await telegram.find("Re: hello")
+    assert await zoe.spent() == pytest.approx(claude.bill + 2000 + 1000, abs=1)
+
+
+async def test_with_no_transcriber_the_fix_is_named(zoe, telegram, monkeypatch):
+    monkeypatch.setattr("zoe_workers.jobs.media.find_spec", lambda _: None)
+    await zoe.start()
+    assert "voice extra, or set ZOE_VOICE_URL" in await say(telegram, "hello")
