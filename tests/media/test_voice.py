@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from tests.support.plans import card_for
+from tests.support.plans import card_for, plan
 from tests.support.telegram import GUEST
 from tests.support.waiting import until
 from zoe_router.features.media import as_typed
@@ -84,6 +84,19 @@ async def test_voice_makes_a_plan_and_never_approves_it(zoe, telegram, claude, c
     await say(telegram, "/approve 1")
     await telegram.find("Re: /approve 1")
     assert "Waiting for you" in await telegram.ask("/pending")
+
+
+async def test_voice_answers_the_planner_but_not_a_card(zoe, telegram, claude, cast, transcriber):
+    await zoe.start()
+    claude.then(plan(questions=["Which city?"]))
+    telegram.write("plan: a trip")
+    question = await telegram.find("Which city?")
+    await say(telegram, "Porto", reply_to_message={"message_id": question.id})
+    card = await telegram.find("A test plan")
+    assert "The user then said: Porto" in claude.requests[-1].text
+    await say(telegram, "yes", reply_to_message={"message_id": card.id})
+    await telegram.find("Re: yes")
+    assert not await zoe.events("plan_started")
 
 
 async def test_a_typed_yes_that_waited_behind_a_note_still_counts(zoe, telegram, cast, transcriber):

@@ -32,7 +32,8 @@ def read_pdf(data: bytes) -> Content:
         shown = [number for number in drawn if len(texts[number]) < _FEWEST_CHARACTERS]
     if len(shown) > MOST_PICTURES:
         raise UnreadableError(
-            f"it has {len(shown)} pages of scans or pictures, and I take up to {MOST_PICTURES}. Send fewer"
+            f"it has {len(shown)} pages of scans or pictures,"
+            f" and I take up to {MOST_PICTURES}. Send fewer"
         )
     parts: list[str | Picture] = []
     for number, text in enumerate(texts):
