@@ -1,4 +1,4 @@
-"""Bounds the store's size. Unfinished work, users' state and the ledger are never touched."""
+"""Bounds the store's size. Unfinished work, users' state, roll-ups and the ledger all stay."""
 
 import time
 
@@ -6,16 +6,20 @@ import anyio
 
 from zoe import keys
 from zoe.bus.store import Store
+from zoe.reports.days import Folded
+from zoe.reports.trace import LOG_SECONDS
 
-LOG_SECONDS = 30 * 86400
-LOG_BYTES = 200 * 2**20
+STORE_BYTES = 200 * 10**6
+#: The rest is for roll-ups, and for the keys that lead from messages to traces.
+LOG_BYTES = STORE_BYTES * 85 // 100
 #: Finished entries hold people's words in full, and stay only long enough to debug with.
 FINISHED_SECONDS = 3600
 _EVERY = 600
 _BATCH = 200
 
 
-async def keep_house(store: Store) -> None:
+async def keep_house(store: Store, folded: anyio.Event) -> None:
+    await folded.wait()  # Until then no event could go, and traces would go in their stead.
     while True:
         await trim_finished(store, time.time())
         await trim_log(store, time.time())
@@ -30,24 +34,31 @@ async def trim_finished(store: Store, now: float) -> None:
 
 
 async def trim_log(store: Store, now: float, most_bytes: int = LOG_BYTES) -> None:
-    """Drop events and traces, oldest first, until they are young and few enough."""
-    cutoff = now - LOG_SECONDS
-    if (size := await _log_bytes(store)) > most_bytes:
-        count = await store.call("ZCARD", keys.TRACES)
+    """Drop traces and events, oldest first, until they are young and few enough."""
+    cutoff = events_cutoff = now - LOG_SECONDS
+    events, traces = await _log_bytes(store)
+    if events + traces > most_bytes:
+        # Events are the smaller part, and keep their 30 days while they fit in half the room.
+        spared = events if events < most_bytes / 2 else 0
         # A tenth more than needed, so that the next rounds have nothing to do.
-        first_kept = int(count * (1 - 0.9 * most_bytes / size))
+        share = (0.9 * most_bytes - spared) / (events + traces - spared)
+        first_kept = int(await store.call("ZCARD", keys.TRACES) * (1 - share))
         for trace_id in await store.call("ZRANGE", keys.TRACES, first_kept, first_kept):
             cutoff = max(cutoff, await store.call("ZSCORE", keys.TRACES, trace_id))
+        events_cutoff = events_cutoff if spared else cutoff
     while old := await store.call(
         "ZRANGEBYSCORE", keys.TRACES, 0, f"({cutoff}", "LIMIT", 0, _BATCH
     ):
         await store.call("UNLINK", *map(keys.trace, old))
         await store.call("ZREM", keys.TRACES, *old)
-    await store.call("XTRIM", keys.EVENTS, "MINID", _id(cutoff))
+    # What is not in a roll-up yet stays, however old.
+    milliseconds, sequence = map(int, (await store.record(Folded)).cursor.split("-"))
+    first_id = min((int(_id(events_cutoff)), 0), (milliseconds, sequence + 1))
+    await store.call("XTRIM", keys.EVENTS, "MINID", "-".join(map(str, first_id)))
 
 
-async def _log_bytes(store: Store) -> int:
-    """Events and the index as Redis measures them, and traces from a sample."""
+async def _log_bytes(store: Store) -> tuple[int, int]:
+    """Of events, as Redis measures them, and of traces, from a sample."""
 
     async def size(key: str) -> int:
         return int(await store.call("MEMORY USAGE", key, "SAMPLES", 100) or 0)
@@ -55,7 +66,7 @@ async def _log_bytes(store: Store) -> int:
     sample = await store.call("ZRANDMEMBER", keys.TRACES, 50)
     sampled = sum([await size(keys.trace(trace_id)) for trace_id in sample])
     traces: int = sampled * await store.call("ZCARD", keys.TRACES) // max(len(sample), 1)
-    return traces + await size(keys.EVENTS) + await size(keys.TRACES)
+    return await size(keys.EVENTS), traces + await size(keys.TRACES)
 
 
 def _id(at: float) -> str:

@@ -4,12 +4,25 @@ import json
 from typing import NamedTuple
 
 from zoe import keys
+from zoe.bus.changes import Changes
 from zoe.bus.store import Entry, Store, entry_time
-from zoe.money import DOLLAR, usd
-from zoe.text import clip, duration
+from zoe.messages.base import TERMINAL
+from zoe.money import usd
+from zoe.reports.rollup import COST_EVENTS, Fields, cost_of
+from zoe.reports.wording import one_line
+from zoe.text import duration
+
+#: How long events and traces are kept.
+LOG_SECONDS = 30 * 86400
 
 #: The fields that say most about an event, in the order that they are shown.
-_TELLING = ("command", "model", "outcome", "reason", "error", "into")
+_TELLING = (
+    *("command", "report", "origin", "name", "agent", "worker", "purpose", "model"),
+    *("state", "outcome", "reason", "error", "into"),
+)
+#: A step that has one of these in common with an earlier one continues that one's work.
+_THREADS = ("job_id", "task_id", "plan_id")
+_BAR = 24
 
 
 class Trace(NamedTuple):
@@ -22,6 +35,24 @@ class Trace(NamedTuple):
         first = self.entries[0][1] if self.entries else {}
         return int(first["user"]) if "user" in first else None
 
+    def is_owners(self, owner: int) -> bool:
+        return bool(self.entries) and self.user in (owner, None, TERMINAL)
+
+    @property
+    def times(self) -> list[float]:
+        """Of each step, in seconds from the first."""
+        began = entry_time(self.entries[0][0])
+        return [entry_time(entry_id) - began for entry_id, _ in self.entries]
+
+
+def link_message(changes: Changes, chat: int, message_id: int, trace_id: str) -> Changes:
+    """Let `/trace`, as a reply to this message, find its trace."""
+    return changes.write("SET", keys.trace_of(chat, message_id), trace_id, "EX", LOG_SECONDS)
+
+
+async def read_link(store: Store, chat: int, message_id: int) -> str:
+    return await store.call("GET", keys.trace_of(chat, message_id)) or ""
+
 
 async def read_trace(store: Store, trace_id: str) -> Trace:
     entries = await store.call("XRANGE", keys.trace(trace_id), "-", "+")
@@ -33,24 +64,52 @@ async def read_trace(store: Store, trace_id: str) -> Trace:
 
 
 def describe_trace(trace: Trace) -> str:
-    began, ended = entry_time(trace.entries[0][0]), entry_time(trace.entries[-1][0])
     lines = [f"Trace {trace.id}"]
-    for entry_id, fields in trace.entries:
-        lines.append(f"+{duration(entry_time(entry_id) - began)} {_describe_step(fields)}")
-    total = sum(_cost(fields) for _, fields in trace.entries)
-    return "\n".join([*lines, f"Total: {duration(ended - began)}, {usd(total)}"])
+    for at, (_, fields) in zip(trace.times, trace.entries, strict=True):
+        cost = f", {usd(cost_of(fields))}" if fields["event"] in COST_EVENTS else ""
+        lines.append(f"+{duration(at)} {_describe_step(fields, words=True)}{cost}")
+    return "\n".join([*lines, _total(trace)])
 
 
-def _describe_step(fields: dict[str, str]) -> str:
-    details = [clip(fields[name], 120) for name in _TELLING if name in fields]
-    if fields["event"] == "inbound" and "text" in fields:
-        details.append(f"“{clip(' '.join(fields['text'].split()), 60)}”")
+def draw_waterfall(trace: Trace, *, words: bool) -> str:
+    """For a terminal. Each bar is the time that led up to its step."""
+    scale = _BAR / max(trace.times[-1], 0.001)
+    lines = [f"Trace {trace.id}", f"{'at':>8} {'took':>8} {'cost':>9}"]
+    for (start, end), (_, fields) in zip(_spans(trace), trace.entries, strict=True):
+        left = min(int(start * scale), _BAR - 1)
+        bar = " " * left + ("█" * (round(end * scale) - left) or "▏")
+        took = duration(end - start) if end > start else ""
+        cost = usd(cost_of(fields)) if fields["event"] in COST_EVENTS else ""
+        step = _describe_step(fields, words=words)
+        lines.append(f"{duration(end):>8} {took:>8} {cost:>9} │{bar:<{_BAR}}│ {step}")
+    return "\n".join([*lines, _total(trace)])
+
+
+def _spans(trace: Trace) -> list[tuple[float, float]]:
+    spans: list[tuple[float, float]] = []
+    last_seen: dict[tuple[str, str], float] = {}
+    for end, (_, fields) in zip(trace.times, trace.entries, strict=True):
+        start = spans[-1][1] if spans else end
+        if thread := next(((name, fields[name]) for name in _THREADS if name in fields), None):
+            start, last_seen[thread] = last_seen.get(thread, start), end
+        if "duration_ms" in fields:
+            start = max(end - int(fields["duration_ms"]) / 1000, 0)
+        spans.append((start, end))
+    return spans
+
+
+def _describe_step(fields: Fields, *, words: bool) -> str:
+    details = [one_line(fields[name], 120) for name in _TELLING if name in fields]
+    if words and fields["event"] == "inbound" and "text" in fields:
+        details.append(f"“{one_line(fields['text'], 60)}”")
     if fields["event"] == "claude_call":
         tokens = json.loads(fields["tokens"])
         details += [f"{count:,} {kind}" for kind, count in tokens.items() if count]
-        details.append(usd(_cost(fields)) + (" unconfirmed" if "unconfirmed" in fields else ""))
+    if fields["event"] in COST_EVENTS and "unconfirmed" in fields:
+        details.append("unconfirmed")
     return f"{fields['source']} {fields['event']}" + (": " if details else "") + ", ".join(details)
 
 
-def _cost(fields: dict[str, str]) -> int:
-    return round(float(fields["cost_usd"]) * DOLLAR) if fields["event"] == "claude_call" else 0
+def _total(trace: Trace) -> str:
+    cost = sum(cost_of(fields) for _, fields in trace.entries)
+    return f"Total: {duration(trace.times[-1])}, {usd(cost)}"

@@ -1,0 +1,1 @@
+"""Keeps the daily roll-ups, and answers requests for reports."""

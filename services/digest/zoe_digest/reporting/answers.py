@@ -1,0 +1,88 @@
+"""Answers the router's requests for reports."""
+
+import base64
+import logging
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from datetime import date
+from functools import partial
+from typing import Any
+
+import anyio
+import msgspec
+
+from zoe import keys
+from zoe.bus.changes import Changes
+from zoe.bus.consumer import Consumer
+from zoe.bus.delivery import Delivery
+from zoe.messages.base import TERMINAL, UndecodableError
+from zoe.messages.reports import ReportReady, ReportWanted
+from zoe.reports.activity import read_activity
+from zoe.reports.cost import Costs, describe_costs, read_costs, whole_month
+from zoe.reports.digest import describe_activity, trace_buttons
+from zoe.reports.periods import Period
+from zoe.runtime.context import Context
+
+log = logging.getLogger("zoe")
+
+Recap = Callable[[Period], Awaitable[str]]
+
+_MOST_IN_HAND = 64
+
+
+async def answer_requests(context: Context, recap: Recap | None) -> None:
+    consumer = Consumer(
+        context.process,
+        "digest",
+        keys.REPORTS,
+        partial(_answer, context, recap),
+        limit=_MOST_IN_HAND,
+        # So that no other kind waits behind a recap, which waits for GitHub.
+        queue_key=lambda delivery: delivery.fields.get("report"),
+    )
+    await consumer.run(context.stopping)
+
+
+async def _answer(context: Context, recap: Recap | None, delivery: Delivery) -> Changes:
+    if not isinstance(wanted := delivery.message, ReportWanted):
+        raise UndecodableError(f"{wanted.event} is no request for a report")
+    store, settings, now = context.store, context.settings, time.time()
+    period = Period(date.fromisoformat(wanted.first), date.fromisoformat(wanted.last))
+    extras: dict[str, Any] = {}
+    match wanted.report:
+        case "activity":
+            activity = await read_activity(store, settings, period, now)
+            text, extras["traces"] = describe_activity(activity), trace_buttons(activity)
+        case "cost":
+            costs = await read_costs(store, settings, now)
+            text = describe_costs(costs)
+            if wanted.chat != TERMINAL and costs.projection:
+                extras["photo"] = await _chart(costs)
+                text += "" if extras["photo"] else "\n\nThe chart failed. ZOE's log says why."
+        case "recap" if recap:
+            text = await recap(period)
+        case "recap":
+            text = "Put your repositories in GITHUB_REPOS, as owner/name, and restart ZOE."
+    text = f"{wanted.preface}\n\n{text}".lstrip()
+    ready = ReportReady(
+        trace_id=wanted.trace_id, chat=wanted.chat, thread=wanted.thread, text=text, **extras
+    )
+    return Changes().publish(ready)
+
+
+async def _chart(costs: Costs) -> str:
+    """Drawn by a process of its own, so that Pillow's memory goes with it."""
+    figures = {
+        "month": f"{costs.today:%B %Y}",
+        "length": len(whole_month(costs.today).days),
+        "days": [day.by_work for day in costs.days],
+        "cap": costs.cap,
+        "projection": costs.projection,
+    }
+    command = [sys.executable, "-P", "-m", "zoe_digest.reporting.chart"]
+    drawn = await anyio.run_process(command, input=msgspec.json.encode(figures), check=False)
+    if drawn.returncode:
+        log.error("Could not draw the chart: %s", drawn.stderr.decode(errors="replace"))
+        return ""
+    return base64.b64encode(drawn.stdout).decode()

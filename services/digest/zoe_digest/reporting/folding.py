@@ -1,0 +1,47 @@
+"""Once a minute, folds new events into the roll-ups and notes that ZOE is alive."""
+
+import time
+from zoneinfo import ZoneInfo
+
+import anyio
+
+from zoe import keys
+from zoe.build import SERVICES
+from zoe.bus.process import read_processes
+from zoe.bus.store import Store
+from zoe.bus.writer import Writer
+from zoe.reports.days import Folded, batches, read_stored, storing
+from zoe.reports.periods import local_date
+from zoe.reports.rollup import ALIVE, add, day_of, fold, telling
+from zoe.runtime.context import Context
+
+
+async def keep_rollups(context: Context, folded: anyio.Event) -> None:
+    store, zone, writer = context.store, context.settings.zone, context.process.writer("rollup")
+    while True:
+        running = {name for process in await read_processes(store) for name in process.services}
+        is_whole = running.issuperset(SERVICES)
+        if is_whole:
+            await mark_alive(store, writer, zone, time.time())
+        await fold_new(store, writer, zone)
+        folded.set()
+        # A service that is only starting gets a few more chances within the minute.
+        await anyio.sleep(60.5 - time.time() % 60 if is_whole else 15)
+
+
+async def fold_new(store: Store, writer: Writer, zone: ZoneInfo) -> None:
+    async for batch in batches(store, keys.EVENTS, f"({(await store.record(Folded)).cursor}"):
+        dates = {day_of(entry, zone) for entry in telling(batch)}
+        folded, days = await read_stored(store, dates, dates)
+        fold(days, batch, zone)
+        folded.cursor = batch[-1][0]
+        await writer.commit(storing(folded, days))
+
+
+async def mark_alive(store: Store, writer: Writer, zone: ZoneInfo, now: float) -> None:
+    minute, today = int(now // 60), local_date(now, zone).isoformat()
+    folded, days = await read_stored(store, [today], [today])
+    if minute > folded.last_minute:
+        folded.first_minute, folded.last_minute = folded.first_minute or minute, minute
+        add(days[today].counts, ALIVE)
+        await writer.commit(storing(folded, days))

@@ -1,0 +1,74 @@
+"""`/activity`, `/cost` and `/recap`, which the digest service answers, and news for the owner."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from zoe.bus.process import read_processes
+from zoe.messages.reports import ExternalNotice, PullMerged, ReportReady, ReportWanted
+from zoe.messages.talk import Button, Inbound
+from zoe.reports.periods import Period, local_date, parse_period
+from zoe_router.step import Step
+
+Report = Literal["activity", "cost", "recap"]
+
+_RECAP_DAYS = {"": 7} | {str(days): days for days in range(1, 91)}
+
+
+def activity(step: Step, _: Inbound, argument: str) -> None:
+    try:
+        period = parse_period(argument, _today(step))
+    except ValueError as fix:
+        return step.say(f"I didn't follow that. After /activity, {fix}.")
+    return _ask(step, "activity", period)
+
+
+def cost(step: Step, _: Inbound, __: str) -> None:
+    _ask(step, "cost", Period.month_to(_today(step)))
+
+
+def recap(step: Step, _: Inbound, argument: str) -> None:
+    if argument not in _RECAP_DAYS:
+        return step.say("Give a number of days from 1 to 90, as in /recap 14.")
+    return _ask(step, "recap", Period.ending(_today(step), _RECAP_DAYS[argument]))
+
+
+def send_digest(step: Step, due: datetime, late: bool) -> None:
+    preface = f"Late: this was due {due:%a %H:%M}, when I was not running." if late else ""
+    _request(step, "activity", Period.ending(due.date(), 1), preface)
+
+
+def on_ready(step: Step, ready: ReportReady) -> None:
+    row = tuple(Button(label, f"trace:{trace_id}") for label, trace_id in ready.traces.items())
+    step.say(ready.text, photo=ready.photo, buttons=(row,) if row else ())
+
+
+def on_merged(step: Step, pull: PullMerged) -> None:
+    step.say(f"🔀 Merged: {pull.repo}#{pull.number} {pull.title}\n{pull.url}")
+
+
+def on_notice(step: Step, notice: ExternalNotice) -> None:
+    step.say(f"📣 From {notice.origin}: {notice.text}")
+
+
+def _ask(step: Step, report: Report, period: Period) -> None:
+    if not any("digest" in process.services for process in step.look_up(read_processes)):
+        step.say("The digest service is not running. I'll answer when it is back. See /status.")
+    _request(step, report, period)
+
+
+def _request(step: Step, report: Report, period: Period, preface: str = "") -> None:
+    step.publish(
+        ReportWanted(
+            trace_id=step.trace_id,
+            chat=step.here.chat,
+            thread=step.here.thread,
+            report=report,
+            first=period.first.isoformat(),
+            last=period.last.isoformat(),
+            preface=preface,
+        )
+    )
+
+
+def _today(step: Step) -> date:
+    return local_date(step.now, step.settings.zone)

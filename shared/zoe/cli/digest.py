@@ -1,0 +1,34 @@
+"""`zoe digest` and `zoe trace`. They read the store, and need no service."""
+
+import sys
+import time
+
+from zoe import keys
+from zoe.cli.inspect import open_store
+from zoe.errors import SetupError
+from zoe.reports.activity import read_activity, read_owner
+from zoe.reports.digest import describe_activity
+from zoe.reports.periods import local_date, parse_period
+from zoe.reports.trace import draw_waterfall, read_trace
+from zoe.settings import Settings
+
+
+async def show_digest(settings: Settings, date: str) -> None:
+    now = time.time()
+    try:
+        period = parse_period(date, local_date(now, settings.zone))
+    except ValueError as fix:
+        raise SetupError(f"--date is not valid: {fix}.") from None
+    async with open_store(settings) as store:
+        print(describe_activity(await read_activity(store, settings, period, now)))
+
+
+async def show_trace(settings: Settings, trace_id: str) -> int:
+    async with open_store(settings) as store:
+        trace = await read_trace(store, trace_id.lower().removeprefix(keys.trace("")))
+        owner = await read_owner(store, settings)
+    if not trace.entries:
+        print(f"There is no trace {trace_id}. Traces are kept for 30 days.", file=sys.stderr)
+        return 1
+    print(draw_waterfall(trace, words=trace.is_owners(owner)))
+    return 0
