@@ -1,0 +1,42 @@
+"""Times that repeat: read from what people type, kept as cron, and found in a named zone."""
+
+import re
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+
+_CLOCK = re.compile(r"(\d{1,2})(?::([0-5]\d))? ?([ap]m)?", re.ASCII)
+_DAILY = re.compile(r"(\d+) (\d+) \* \* \*")
+_HOW = "write a time such as 21:30 or 9pm, or five cron fields such as 0 9 * * mon-fri"
+
+
+def parse_when(text: str) -> str:
+    """The cron line for a time of day, or for a cron line. Raises `ValueError` with the fix."""
+    cron = " ".join(text.lower().split())
+    if clock := _CLOCK.fullmatch(cron):
+        hour, minute, half = int(clock[1]), int(clock[2] or 0), clock[3]
+        if half and not 1 <= hour <= 12:
+            raise ValueError(_HOW)
+        cron = f"{minute} {hour % 12 + 12 * (half == 'pm') if half else hour} * * *"
+    if len(cron.split()) != 5:
+        raise ValueError(_HOW)
+    try:
+        next(CronSim(cron, datetime(2000, 1, 1, tzinfo=UTC)))
+    except (CronSimError, StopIteration):
+        raise ValueError(_HOW) from None
+    return cron
+
+
+def next_slot(cron: str, after: float, zone: ZoneInfo) -> float:
+    """A time that the clocks skip comes when they have jumped; one they repeat comes once."""
+    slots = (slot.timestamp() for slot in CronSim(cron, datetime.fromtimestamp(after, zone)))
+    # From inside a repeated hour, cronsim offers that hour's first pass again.
+    return next(slot for slot in slots if slot > after)
+
+
+def describe_when(cron: str) -> str:
+    if daily := _DAILY.fullmatch(cron):
+        return f"every day at {int(daily[2]):02}:{int(daily[1]):02}"
+    words = CronSim(cron, datetime(2000, 1, 1, tzinfo=UTC)).explain()
+    return words[0].lower() + words[1:]
