@@ -1,0 +1,1 @@
+"""Pull requests in GITHUB_REPOS. Imported only where there are any."""

@@ -1,0 +1,39 @@
+"""`/recap`: what was merged and opened in the last days, fresh from GitHub."""
+
+import asyncio
+from datetime import datetime
+
+from zoe.github import GitHub, GitHubError, Pull
+from zoe.reports.periods import Period
+from zoe.reports.wording import at_most, one_line
+from zoe.settings import Settings
+
+_LISTED = 20
+
+
+async def recap(settings: Settings, github: GitHub, period: Period) -> str:
+    since, _ = period.bounds(settings.zone)
+
+    async def paragraph(repo: str) -> str:
+        try:
+            return f"{repo}\n{_describe(await github.pulls(repo, since=since), since)}"
+        except GitHubError as error:
+            return f"{repo}\n⚠️ I could not read it: {error}."
+
+    paragraphs = await asyncio.gather(*map(paragraph, settings.github_repos))
+    return "\n\n".join([f"Recap, {period}", *paragraphs])
+
+
+def _describe(pulls: list[Pull], since: float) -> str:
+    def is_recent(moment: datetime | None) -> bool:
+        return moment is not None and moment.timestamp() >= since
+
+    groups = {
+        "Merged": [pull for pull in pulls if is_recent(pull.merged_at)],
+        "New and still open": [p for p in pulls if p.state == "open" and is_recent(p.created_at)],
+    }
+    lines = []
+    for label, group in groups.items():
+        listed = [f"• #{pull.number} {one_line(pull.title, 70)}" for pull in group]
+        lines += [f"{label}: {len(group)}", *at_most(_LISTED, listed)] if group else []
+    return "\n".join(lines) or "Nothing merged, and nothing new is open."
