@@ -17,7 +17,7 @@ LOG_SECONDS = 30 * 86400
 
 #: The fields that say most about an event, in the order that they are shown.
 _TELLING = (
-    *("command", "report", "origin", "name", "agent", "worker", "purpose", "model"),
+    *("command", "report", "origin", "name", "agent", "tool", "worker", "kind", "purpose", "model"),
     *("state", "outcome", "reason", "error", "into"),
 )
 #: A step that has one of these in common with an earlier one continues that one's work.
