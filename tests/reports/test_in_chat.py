@@ -7,9 +7,11 @@ from PIL import Image
 
 from tests.reports.script import NOON
 from tests.support.claude import echo
+from tests.support.plans import card_for, report, step
 from tests.support.telegram import GUEST, OWNER, Refusal
 from tests.support.waiting import until
 from zoe.ledger import caps_at
+from zoe.money import usd
 from zoe.reports.days import read_days
 from zoe.settings import parse_settings
 
@@ -117,3 +119,20 @@ async def test_the_waterfall_leaves_out_another_users_words(zoe, telegram):
     drawn = (await zoe.run("trace", inbound["trace_id"])).out
     assert re.search(r"\$\S+ │.*│ workers claude_call", drawn)
     assert "secret" not in drawn
+
+
+async def test_a_plan_shows_in_the_trace_the_digest_and_the_costs(zoe, telegram, cast):
+    cast.plans(step(1, worker="research-worker"), step(2, 1))
+    await zoe.start(**NOON)
+    await telegram.tap(await card_for(telegram), "Approve")
+    await report(telegram)
+    spent = usd(await zoe.spent())
+    telegram.write("/trace")
+    trace = (await telegram.find("Total:")).text
+    assert "plan_ended: done" in trace
+    assert trace.endswith(spent)
+    digest = await telegram.ask("/activity")
+    assert "Plans\n1 done" in digest
+    assert f"1. {spent} “plan: test it”" in digest
+    kinds = (await telegram.ask("/cost")).partition("By kind of work")[2]
+    assert set(re.findall(r"^\w+", kinds, re.M)) == {"planner", "subtask", "critic"}
