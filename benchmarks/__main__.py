@@ -3,9 +3,9 @@
 import asyncio
 import sys
 
-from benchmarks import chat, plans
+from benchmarks import chat, plans, reports
 
-BENCHMARKS = {**chat.BENCHMARKS, **plans.BENCHMARKS}
+BENCHMARKS = {**chat.BENCHMARKS, **plans.BENCHMARKS, **reports.BENCHMARKS}
 
 
 async def main(names):

@@ -4,6 +4,7 @@ from typing import Final
 
 INBOX: Final = "zoe:inbox"
 OUTBOX: Final = "zoe:outbox"
+REPORTS: Final = "zoe:reports"
 CHAT_LANE: Final = "zoe:jobs:chat"
 SUBTASK_LANE: Final = "zoe:jobs:subtask"
 
@@ -15,7 +16,7 @@ LANE_LIMITS: Final = {
     "zoe:jobs:action": 4,
     "zoe:jobs:media": 1,
 }
-WORK_STREAMS: Final = (INBOX, OUTBOX, *LANE_LIMITS)
+WORK_STREAMS: Final = (INBOX, OUTBOX, REPORTS, *LANE_LIMITS)
 GROUP: Final = "zoe"
 
 EVENTS: Final = "zoe:events"
@@ -49,6 +50,10 @@ STOP_RING: Final = "stop"
 
 def trace(trace_id: str) -> str:
     return f"zoe:trace:{trace_id}"
+
+
+def trace_of(chat: int, message_id: int) -> str:
+    return f"zoe:trace-of:{chat}:{message_id}"
 
 
 def record(kind: str, name: object) -> str:

@@ -25,6 +25,10 @@ class Hold(msgspec.Struct, frozen=True):
     model: str
     purpose: str
 
+    @property
+    def day(self) -> str:
+        return next(a.removeprefix("day:") for a in self.accounts if a.startswith("day:"))
+
 
 def caps_at(now: float, settings: Settings, changed: Caps) -> dict[CapName, Cap]:
     today = datetime.fromtimestamp(now, settings.zone).date().isoformat()

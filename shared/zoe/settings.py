@@ -17,6 +17,7 @@ from platformdirs import user_data_path
 from zoe.errors import SetupError
 from zoe.money import DOLLAR, parse_usd
 from zoe.redaction import keep_secret
+from zoe.schedule import parse_when
 
 Tier = Literal["cheap", "default", "strong"]
 
@@ -68,6 +69,15 @@ def _prices(text: str) -> dict[str, tuple[int, int]]:
             )
         prices[match[1]] = (parse_usd(match[2]), parse_usd(match[3]))
     return prices
+
+
+def _repos(text: str) -> tuple[str, ...]:
+    repo = _matching(r"[\w-]+/(?!\.+$)[\w.-]+", "write owner/name, with commas between several")
+    return tuple(dict.fromkeys(map(repo, _words(text))))
+
+
+def _when(text: str) -> str:
+    return "" if text.lower() == "off" else parse_when(text)
 
 
 def _switch(text: str) -> bool:
@@ -139,6 +149,11 @@ class Settings:
     plan_budget: int = _setting("ZOE_PLAN_BUDGET_USD", parse_usd, 5 * DOLLAR)
     daily_budget: int = _setting("ZOE_DAILY_BUDGET_USD", parse_usd, 10 * DOLLAR)
     monthly_budget: int = _setting("ZOE_MONTHLY_BUDGET_USD", parse_usd, 50 * DOLLAR)
+
+    digest_at: str = _setting("ZOE_DIGEST_AT", _when, "0 20 * * *")
+    github_repos: tuple[str, ...] = _setting("GITHUB_REPOS", _repos, ())
+    github_token: str | None = _setting("GITHUB_TOKEN", _api_key)
+    github_url: str = _setting("GITHUB_API_URL", _http_url, "https://api.github.com")
 
     redis_url: str | None = _setting("REDIS_URL", _url("redis", "rediss", "unix"))
     data_dir: Path = _setting("ZOE_DATA_DIR", _path, lambda: user_data_path("zoe"))

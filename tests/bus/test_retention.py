@@ -1,9 +1,11 @@
 import time
+from zoneinfo import ZoneInfo
 
 from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.bus.writer import Writer
 from zoe.messages.events import PollError
+from zoe_digest.reporting.folding import fold_new
 from zoe_digest.retention import trim_finished, trim_log
 
 DAY = 86400
@@ -13,6 +15,7 @@ async def log(store, count):
     for number in range(count):
         event = PollError(trace_id=f"t{number}", error="x" * 150, wait_ms=1)
         await Writer(store, "test").commit(Changes().publish(event))
+    await fold_new(store, Writer(store, "test"), ZoneInfo("UTC"))
 
 
 async def test_only_finished_work_is_trimmed(store):

@@ -35,6 +35,7 @@ def environment(folder, telegram, claude):
         "ZOE_TELEGRAM_PACING": "off",
         "ZOE_TIMEZONE": "UTC",
         "ZOE_HTTP_PORT": "off",
+        "ZOE_DIGEST_AT": "off",
     }
 
 

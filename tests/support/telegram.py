@@ -216,6 +216,12 @@ class Telegram(LocalServer):
         self._check(params, "caption", "caption_entities", 1024)
         return self._post(params, params["document"].file.read().decode())
 
+    async def _sendPhoto(self, params):
+        self._check(params, "caption", "caption_entities", 1024)
+        png = params["photo"].file.read()
+        _require(png.startswith(b"\x89PNG") and len(png) <= 10 * 2**20, "IMAGE_PROCESS_FAILED")
+        return self._post(params | {"photo": png})
+
     async def _editMessageText(self, params):
         self._check(params, "text", "entities", 4096)
         found = [m for m in self.screen(params["chat_id"]) if m.id == params["message_id"]]
@@ -258,7 +264,7 @@ async def _params(request):
     if request.content_type == "application/json":
         return await request.json()
     params = dict(await request.post())
-    for name in params.keys() - {"document", "caption"}:
+    for name in params.keys() - {"document", "photo", "caption"}:
         params[name] = json.loads(params[name])
     return params
 

@@ -1,1 +1,1 @@
-"""Keeps time and keeps house: timers and retention."""
+"""Keeps time and keeps house: timers, reports, pull requests and retention."""

@@ -12,6 +12,7 @@ from zoe.bus.writer import Writer
 from zoe.messages.base import new_trace_id
 from zoe.messages.events import UpdateSkipped
 from zoe.messages.talk import Inbound
+from zoe.reports.trace import link_message
 from zoe_ingress.door import Door
 from zoe_ingress.pastes import Arrival, join_pastes
 from zoe_ingress.updates import Raw, read_update, salvage
@@ -53,6 +54,8 @@ class Intake:
                 held.append(arrival.update_ids[0])
             else:
                 self._remember(arrival.update_ids, changes.publish(arrival.message))
+                if isinstance(said := arrival.message, Inbound):
+                    link_message(changes, said.chat, said.message_id, said.trace_id)
         if changes.messages:
             await self._writer.commit(changes)
         return Taken(min(held, default=[*updates][-1] + 1), waiting=bool(held))

@@ -13,6 +13,8 @@ LONGEST_FOOTER = 300
 MOST_ENTITIES = 95
 MOST_PARTS = 4
 _PREVIEW = 500
+#: Telegram takes 1,024.
+_LONGEST_CAPTION = 670
 _JOINER = "\u200d"
 
 
@@ -20,11 +22,16 @@ class Part(NamedTuple):
     body: Styled
     #: The whole text, where it goes as a file; the body is then the caption.
     file: str = ""
+    #: A PNG in base64; the body is then the caption.
+    photo: str = ""
 
 
 def parts_of(send: Send) -> list[Part]:
     text = redact(send.text)
     styled = render(text) if send.markdown else Styled(text)
+    if send.photo:
+        caption, *rest = split(styled, _LONGEST_CAPTION)
+        return [Part(caption, photo=send.photo), *map(Part, rest)]
     bodies = split(styled)
     # What a button decides on must be in plain sight, however long.
     if len(bodies) <= MOST_PARTS or send.buttons:

@@ -1,5 +1,6 @@
 """The Bot API requests that put one part on the screen."""
 
+import base64
 from typing import Any
 
 from telegram import Bot
@@ -21,11 +22,13 @@ async def show(
     footer = f"\n\n{clip(redact(send.footer), LONGEST_FOOTER)}" if last and send.footer else ""
     text = mark + part.body.text + footer
     marks = [] if plain else entities(part.body, shift=utf16_length(mark))
-    extras: dict[str, Any] = {"caption_entities" if part.file else "entities": marks or None}
+    photo = "" if plain else part.photo  # If Telegram refuses it, the text still goes.
+    is_caption = part.file or photo
+    extras: dict[str, Any] = {"caption_entities" if is_caption else "entities": marks or None}
     if last and send.buttons:
         rows = [[{"text": b.label, "callback_data": b.data} for b in row] for row in send.buttons]
         extras["reply_markup"] = {"inline_keyboard": rows}
-    if not part.file:
+    if not is_caption:
         # Telegram would fetch a previewed link, and so carry out whatever is in its address.
         extras["link_preview_options"] = {"is_disabled": True}
     if edit:
@@ -46,6 +49,9 @@ async def show(
         sent = await bot.send_document(
             send.chat, part.file.encode(), text, filename=name, api_kwargs=extras
         )
+    elif photo:
+        png = base64.b64decode(photo)
+        sent = await bot.send_photo(send.chat, png, text, filename="chart.png", api_kwargs=extras)
     else:
         sent = await bot.send_message(send.chat, text, api_kwargs=extras)
     return sent.message_id

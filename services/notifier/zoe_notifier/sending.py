@@ -15,6 +15,7 @@ from zoe.bus.consumer import Later
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import Store, entry_time
 from zoe.messages.talk import Outbound, Send, SendFailed, SendRetried
+from zoe.reports.trace import link_message
 from zoe.screen import note_sending, note_shown
 from zoe_notifier.attempts import MOST_REPEATS, Progress, after_failure
 from zoe_notifier.chats import Chats
@@ -145,6 +146,8 @@ class Sending:
         if send.slot:
             slot = msgspec.json.encode(_Slot(ids[-1], parts[-1].body)).decode()
             changes.write("SET", keys.slot(send.slot), slot, "EX", _SLOT_LIFETIME)
+        for message_id in () if edit else ids:
+            link_message(changes, send.chat, message_id, send.trace_id)
         return changes.publish(receipt(send, tuple(ids), edited=bool(edit)))
 
 

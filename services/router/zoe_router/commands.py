@@ -9,7 +9,7 @@ from zoe.messages.events import SlashHandled
 from zoe.messages.talk import Inbound, Paired
 from zoe.records import History, Line
 from zoe.text import clip
-from zoe_router.features import budget, chat, preferences, reports, stopping
+from zoe_router.features import activity, budget, chat, preferences, reports, schedule, stopping
 from zoe_router.features.approvals import answers
 from zoe_router.features.plans import commands as plans
 from zoe_router.step import Step
@@ -72,6 +72,10 @@ COMMANDS = {
         Command("model", "Show or change the model", preferences.model),
         Command("dev", "Show cost and time under answers", preferences.dev),
         Command("budget", "Show or change spending caps", budget.show_or_set, owner_only=True),
+        Command("cost", "Show where the money goes", activity.cost, owner_only=True),
+        Command("activity", "Show what I did today", activity.activity, owner_only=True),
+        Command("recap", "Show recent pull requests", activity.recap, owner_only=True),
+        Command("schedule", "List, move or pause jobs", schedule.show_or_change, owner_only=True),
         Command("trace", "Show how a message was handled", reports.trace),
         Command("status", "Check that all is well", reports.status),
         Command("help", "List the commands", _help),

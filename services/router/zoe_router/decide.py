@@ -10,11 +10,29 @@ from zoe.messages.base import ChatMessage, Message, UndecodableError
 from zoe.messages.events import Alert, SetAside
 from zoe.messages.jobs import JobFailed, JobResult, RetryJob, Summarised, TurnAnswered
 from zoe.messages.plans import ApprovalDue, PlanMade, SubtaskDone
+from zoe.messages.reports import (
+    ExternalNotice,
+    PullMerged,
+    PullOpened,
+    ReportReady,
+    RouterStarted,
+    SlotDue,
+)
 from zoe.messages.talk import AnswerTap, Inbound, Paired, SendFailed, Tap
 from zoe.records import Caps, History, Pairing, Troubles, Turns, conversation
 from zoe.settings import Settings
 from zoe_router import commands, routing
-from zoe_router.features import alerts, budget, chat, history, preferences, proposals
+from zoe_router.features import (
+    activity,
+    alerts,
+    budget,
+    chat,
+    history,
+    preferences,
+    proposals,
+    reports,
+    schedule,
+)
 from zoe_router.features.approvals import answers
 from zoe_router.features.plans import commands as plans
 from zoe_router.features.plans import proposing, running
@@ -27,6 +45,7 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "card": answers.on_tap,
     "plan": plans.on_tap,
     "resend": alerts.tap_resend,
+    "trace": reports.tap_trace,
 }
 
 
@@ -109,6 +128,12 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     JobFailed: _on_job_failed,
     RetryJob: _on_retry_job,
     SetAside: _on_set_aside,
+    RouterStarted: schedule.on_started,
+    SlotDue: schedule.on_due,
+    ReportReady: activity.on_ready,
+    PullOpened: lambda step, pull: None,
+    PullMerged: activity.on_merged,
+    ExternalNotice: activity.on_notice,
     SendFailed: alerts.on_send_failed,
     Alert: lambda step, alert: alerts.tell_owner(step, alert.topic, alert.text),
 }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from zoe.messages.talk import LONGEST_MESSAGE, Inbound
-from zoe.records import History, Line
+from zoe.records import History, Line, Turns
 from zoe.screen import subject_of
 from zoe.text import clip
 from zoe_router import commands
@@ -44,6 +44,7 @@ def _prefix(step: Step, message: Inbound) -> bool:
     if match is None or (take := _PREFIXES.get(match[1].lower())) is None:
         return False
     step.get(History, step.here).lines.append(Line("user", clip(message.text, 2000)))
+    step.get(Turns, step.here).last_trace_id = message.trace_id
     take(step, message, match[2].strip())
     return True
 

@@ -11,6 +11,7 @@ from zoe.bus.consumer import Consumer
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import Store
 from zoe.messages.base import new_trace_id
+from zoe.messages.reports import RouterStarted
 from zoe.messages.talk import SetMenu
 from zoe.runtime.context import Context
 from zoe_router.commands import COMMANDS
@@ -21,10 +22,11 @@ _READ_AHEAD = 256
 
 
 async def serve(context: Context) -> None:
+    opening = Changes().publish(RouterStarted(trace_id=new_trace_id()))
     if context.settings.bot_token:
         rows = tuple((command.name, command.summary) for command in COMMANDS.values())
-        menu = SetMenu(trace_id=new_trace_id(), commands=rows)
-        await context.process.writer("router").commit(Changes().publish(menu))
+        opening.publish(SetMenu(trace_id=new_trace_id(), commands=rows))
+    await context.process.writer("router").commit(opening)
     consumer = Consumer(
         context.process,
         "router",

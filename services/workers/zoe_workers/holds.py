@@ -54,7 +54,8 @@ async def try_to_hold(work: Work, hold: Hold, caps: list[Cap]) -> list[Room] | N
 
 
 async def settle(work: Work, hold: Hold, cost: int, event: Message, **notes: str) -> None:
-    """Book `cost`, log `event`, which must carry it as `cost_usd`, and journal `notes`."""
+    """Book `cost`, log `event`, which must have `cost_usd` and `day`, and journal `notes`."""
+    event = msgspec.structs.replace(event, day=hold.day)
     changes = Changes().write("HDEL", keys.HOLDS, work.job_id).unpark_next(work.job_id)
     for account in hold.accounts:
         changes.write("INCRBY", keys.spent(account), cost)

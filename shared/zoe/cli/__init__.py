@@ -58,10 +58,54 @@ def status() -> None:
 
 @app.command()
 def trace(trace_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
-    """Show the steps, times and cost of one message."""
-    from zoe.cli.inspect import show_trace
+    """Draw the steps, times and cost of one message."""
+    from zoe.cli.digest import show_trace
 
     _run(lambda: show_trace(load_settings(), trace_id))
+
+
+@app.command()
+def digest(
+    date: Annotated[str, typer.Option(help="today, yesterday, week or 2026-04-20.")] = "today",
+) -> None:
+    """Show what ZOE did."""
+    from zoe.cli.digest import show_digest
+
+    _run(lambda: show_digest(load_settings(), date))
+
+
+@app.command()
+def events(
+    since: Annotated[str | None, typer.Option(help="90m, 2d, today, or a date and time.")] = None,
+    until: Annotated[str | None, typer.Option(help="Written like --since.")] = None,
+    source: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    event: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    trace: Annotated[str | None, typer.Option(metavar="ID")] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for new ones.")] = False,
+    jsonl: Annotated[bool, typer.Option("--jsonl", help="One JSON object a line.")] = False,
+) -> None:
+    """Print the log of events, oldest first."""
+    from zoe.cli.events import Filter, show_events
+
+    wanted = Filter(since, until, source or (), event or (), trace)
+    _run(lambda: show_events(load_settings(), wanted, follow=follow, jsonl=jsonl))
+
+
+@app.command()
+def emit(
+    name: Annotated[str | None, typer.Argument(metavar="[EVENT]")] = None,
+    event: Annotated[str | None, typer.Option(help="The same as EVENT.")] = None,
+    source: Annotated[str | None, typer.Option(help="Who says so.")] = None,
+    text: Annotated[str | None, typer.Option(help="What --notify sends.")] = None,
+    field: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE")] = None,
+    trace: Annotated[str | None, typer.Option(metavar="ID")] = None,
+    notify: Annotated[bool, typer.Option("--notify", help="Tell the owner too.")] = False,
+) -> None:
+    """Add an event from a script. With no EVENT, add one for each JSON line on stdin."""
+    from zoe.cli.emit import emit
+
+    flags = {"event": name or event, "source": source, "text": text, "trace_id": trace}
+    _run(lambda: emit(load_settings(), flags, field or [], notify=notify))
 
 
 @app.command()

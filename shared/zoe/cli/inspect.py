@@ -10,7 +10,6 @@ from zoe.bus.dead import drop, replay
 from zoe.bus.store import Store, entry_time
 from zoe.bus.writer import Writer
 from zoe.reports.status import describe_status, read_status
-from zoe.reports.trace import describe_trace, read_trace
 from zoe.settings import Settings
 from zoe.text import counted
 
@@ -29,15 +28,6 @@ async def show_status(settings: Settings) -> int:
         if code := await store.call("GET", keys.PAIRING_CODE):
             print(f"\nTo become the owner, send your bot this pairing code: {code}")
     return 1 if status.problems else 0
-
-
-async def show_trace(settings: Settings, trace_id: str) -> int:
-    async with open_store(settings) as store:
-        trace = await read_trace(store, trace_id.lower().removeprefix(keys.trace("")))
-    if not trace.entries:
-        return _fail(f"There is no trace {trace_id}. Traces are kept for 30 days.")
-    print(describe_trace(trace))
-    return 0
 
 
 async def show_dead(settings: Settings, replay_id: str | None, drop_id: str | None) -> int:

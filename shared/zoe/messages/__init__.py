@@ -1,6 +1,6 @@
 """Everything that travels on the streams."""
 
 # Importing a module makes its messages decodable.
-from zoe.messages import events, jobs, plans, talk
+from zoe.messages import events, jobs, plans, reports, talk
 
-__all__ = ["events", "jobs", "plans", "talk"]
+__all__ = ["events", "jobs", "plans", "reports", "talk"]

@@ -76,6 +76,11 @@ def word_fields(message: Message) -> frozenset[str]:
     return _shapes()[message.event].words
 
 
+def json_fields(event: str) -> frozenset[str] | None:
+    """Which of an event's fields are stored as JSON. None if ZOE has no such event."""
+    return shape.json if (shape := _shapes().get(event)) else None
+
+
 @cache
 def _shapes() -> dict[str, _Shape]:
     kinds = [Message]

@@ -24,6 +24,8 @@ class ClaudeCall(Message, tag="claude_call", kw_only=True, frozen=True):
     outcome: str
     #: The call was cut off, so its whole reservation is booked.
     unconfirmed: bool = False
+    #: The ledger's day for it, which is that of its reservation.
+    day: str = ""
 
 
 class ToolCall(Message, tag="tool_call", kw_only=True, frozen=True):

@@ -52,6 +52,8 @@ class Send(ChatMessage, tag="send", kw_only=True, frozen=True):
 
     text: Words = ""
     markdown: bool = False
+    #: A PNG in base64. The text, or its first part, is then the caption.
+    photo: Words = ""
     #: Plain text under the last part, out of reach of any open Markdown.
     footer: Words = ""
     buttons: Annotated[tuple[tuple[Button, ...], ...], "words"] = ()

@@ -66,7 +66,9 @@ class Client:
         except anthropic.APIConnectionError as error:
             if _never_connected(error):
                 raise CallError("unavailable", "no connection", began=False) from None
-            raise CallError("unavailable", "the connection broke", began=True) from None
+            silent = isinstance(error, anthropic.APITimeoutError)
+            cause = "it timed out" if silent else "the connection broke"
+            raise CallError("unavailable", cause, began=True) from None
         except ValueError:
             raise CallError("unavailable", "the answer was garbled", began=True) from None
         if not reply.stop_reason:
