@@ -79,6 +79,7 @@ class _Place(_Text, kw_only=True):
 
 class _Message(_Place, kw_only=True):
     sender: _Named = msgspec.field(name="from")
+    date: int = 0
     reply_to_message: _Text | None = None
     quote: _Text | None = None
     forward_origin: _Origin | None = None
@@ -114,6 +115,7 @@ def read_update(update: Raw, trace_id: str, now: float) -> Inbound | Tap | None:
         user=message.sender.id,
         message_id=message.message_id,
         received_at=now,
+        written_at=message.date,
         text=_whole(message.text + hidden_links),
         reply_to=replied.message_id,
         quote=_whole((message.quote or replied).text or replied.caption),

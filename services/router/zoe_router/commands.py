@@ -10,6 +10,7 @@ from zoe.messages.talk import Inbound, Paired
 from zoe.records import History, Line
 from zoe.text import clip
 from zoe_router.features import budget, chat, preferences, reports, stopping
+from zoe_router.features.agents import requests as agents
 from zoe_router.features.approvals import answers
 from zoe_router.features.plans import commands as plans
 from zoe_router.step import Step
@@ -32,7 +33,7 @@ def run(step: Step, message: Inbound) -> bool:
     name, argument = match[1].lower(), (match[2] or "").strip()
     command = COMMANDS.get(name)
     step.publish(SlashHandled(trace_id=step.trace_id, command=name if command else "unknown"))
-    step.get(History, step.here).lines.append(Line("user", clip(message.text, 500)))
+    step.note_said(message)
     if command is None:
         nearest = get_close_matches(name, COMMANDS, n=1)
         hint = f"Did you mean /{nearest[0]}?" if nearest else "/help lists the commands."
@@ -68,6 +69,7 @@ COMMANDS = {
         Command("approve", "Approve one: /approve 7", answers.approve),
         Command("reject", "Reject one: /reject 7", answers.reject),
         Command("plans", "List, show or retry plans", plans.plans),
+        Command("agents", "Show agents and their tasks", agents.agents, owner_only=True),
         Command("new", "Start a fresh conversation", chat.new),
         Command("model", "Show or change the model", preferences.model),
         Command("dev", "Show cost and time under answers", preferences.dev),

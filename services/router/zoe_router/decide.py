@@ -15,6 +15,8 @@ from zoe.records import Caps, History, Pairing, Troubles, Turns, conversation
 from zoe.settings import Settings
 from zoe_router import commands, routing
 from zoe_router.features import alerts, budget, chat, history, preferences, proposals
+from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
+from zoe_router.features.agents import requests as agents, results
 from zoe_router.features.approvals import answers
 from zoe_router.features.plans import commands as plans
 from zoe_router.features.plans import proposing, running
@@ -26,6 +28,7 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "raise": chat.tap_raise,
     "card": answers.on_tap,
     "plan": plans.on_tap,
+    "task": agents.on_tap,
     "resend": alerts.tap_resend,
 }
 
@@ -40,6 +43,7 @@ _JOB_KINDS = {
     "turn": _JobKind(chat.on_failed, chat.retry),
     "summary": _JobKind(history.on_failed, lambda step, _: history.summarise_if_long(step)),
     "planner": _JobKind(proposing.on_failed, plans.retry_job),
+    "dispatch": _JobKind(results.on_job_failed, results.retry_job),
     "subtask": _JobKind(running.on_failed, plans.retry_job),
 }
 
@@ -104,6 +108,9 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     TurnAnswered: proposals.on_answered,
     PlanMade: proposing.on_made,
     SubtaskDone: running.on_done,
+    DispatchProgress: results.on_progress,
+    DispatchDone: results.on_done,
+    DispatchFailed: results.on_failed,
     ApprovalDue: answers.on_due,
     Summarised: history.on_summarised,
     JobFailed: _on_job_failed,

@@ -9,6 +9,7 @@ from zoe.screen import subject_of
 from zoe.text import clip
 from zoe_router import commands
 from zoe_router.features import chat
+from zoe_router.features.agents import requests as agents
 from zoe_router.features.approvals import answers
 from zoe_router.features.plans import proposing
 from zoe_router.step import Step
@@ -22,6 +23,7 @@ _PREFIXES: dict[str, Callable[[Step, Inbound, str], None]] = {
 _REPLIES: dict[str, Callable[[Step, Inbound, str], bool]] = {
     "approval": answers.on_reply,
     "change": answers.on_change,
+    "task": agents.on_follow_up,
     "question": proposing.on_answer,
 }
 
@@ -43,7 +45,7 @@ def _prefix(step: Step, message: Inbound) -> bool:
     match = _PREFIX.fullmatch(message.text)
     if match is None or (take := _PREFIXES.get(match[1].lower())) is None:
         return False
-    step.get(History, step.here).lines.append(Line("user", clip(message.text, 2000)))
+    step.note_said(message)
     take(step, message, match[2].strip())
     return True
 
@@ -60,4 +62,4 @@ def _bare_answer(step: Step, message: Inbound) -> bool:
     return not message.reply_to and not message.edited and answers.on_bare(step, message)
 
 
-_PRECEDENCE = (commands.run, _prefix, _reply, _bare_answer)
+_PRECEDENCE = (commands.run, _prefix, agents.on_mention, _reply, _bare_answer)

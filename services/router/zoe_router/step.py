@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from zoe.bus.changes import Changes
 from zoe.messages.base import TERMINAL, ChatMessage, Message
 from zoe.messages.events import SetAside
-from zoe.messages.talk import Send
+from zoe.messages.talk import Inbound, Send
 from zoe.records import History, Line, Pairing, Record, conversation
 from zoe.settings import Settings
 from zoe.text import clip
@@ -107,6 +107,10 @@ class Step:
 
     def publish(self, *messages: Message) -> None:
         self.changes.publish(*messages)
+
+    def note_said(self, message: Inbound) -> None:
+        """Keep a message that the model does not answer in the conversation that it sees."""
+        self.get(History, self.here).lines.append(Line("user", clip(message.text, 2000)))
 
     def say(self, text: str, to: Place | None = None, **options: Any) -> None:
         """Send `text`, and make it part of the conversation that the model sees."""

@@ -19,6 +19,8 @@ class Inbound(ChatMessage, tag="inbound", kw_only=True, frozen=True):
     user: int
     message_id: int
     received_at: float
+    #: By Telegram's clock. After an outage it is long before `received_at`.
+    written_at: int = 0
     text: Words = ""
     reply_to: int = 0
     quote: Words = ""

@@ -2,13 +2,14 @@
 
 from zoe.messages.talk import Inbound
 from zoe_router.features import chat
+from zoe_router.features.agents import requests as agents
 from zoe_router.features.plans import commands as plans
 from zoe_router.step import Step
 
 
 def stop(step: Step, message: Inbound, _: str) -> None:
     dropped = chat.stop(step)
-    if others := plans.stop_here(step, message.user):
+    if others := plans.stop_here(step, message.user) + agents.stop_here(step):
         text = f"Stopped {', '.join(['the answer'] * bool(dropped) + others)}."
     else:
         text = "Stopped." if dropped else "Nothing is running."

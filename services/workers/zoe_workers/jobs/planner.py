@@ -8,6 +8,7 @@ import msgspec
 
 from zoe.messages.plans import MakePlan, PlanMade, Subtask
 from zoe.records import History, conversation
+from zoe.settings import Settings
 from zoe.text import clip
 from zoe_workers.jobs.subtask import kinds_for
 from zoe_workers.kinds import Kind
@@ -57,7 +58,7 @@ class _UnusableError(Exception):
 
 async def make_plan(work: Work, job: MakePlan) -> PlanMade:
     (stored,) = await work.read(History.key(conversation(job.chat, job.thread)))
-    kinds = kinds_for(work)
+    kinds = kinds_for(work) | (_agents(work.settings) if job.for_owner else {})
     recent = History.decode(stored).lines[-_RECENT_LINES:]
     context = "\n".join(f"{line.role}: {clip(line.text, 1500)}" for line in recent)
     workers = "\n".join(f"- {name}: {kind.description}" for name, kind in kinds.items())
@@ -89,6 +90,12 @@ async def make_plan(work: Work, job: MakePlan) -> PlanMade:
     raise GiveUp(
         "unusable", f"Twice it came out unusable ({clip(problem, 200)}). Try a simpler goal."
     )
+
+
+def _agents(settings: Settings) -> dict[str, Kind]:
+    about = "An OpenClaw agent that can act, such as changing code. Use it if the goal needs that."
+    agent = Kind(about, settings.model_strong, (), settings.dispatch_budget, "", "")
+    return {f"@{name}": agent for name in settings.agents if settings.gateway_url}
 
 
 def _checked(text: str, kinds: Mapping[str, Kind]) -> _Draft:
@@ -135,7 +142,8 @@ def _priced(work: Work, step: _Step, kind: Kind, draft: _Draft) -> Subtask:
     prices = work.claude.prices
     if not prices.knows(kind.model):
         raise GiveUp("unusable", f"The price of {kind.model}, for {step.worker}, is not known.")
-    calls = 1 + bool(kind.critic) + 2 * ("web_search" in kind.tools or "git" in kind.tools)
+    calls = 4 if step.worker.startswith("@") else 1
+    calls += bool(kind.critic) + 2 * ("web_search" in kind.tools or "git" in kind.tools)
     return Subtask(
         id=step.id,
         title=_one_line(step.title),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from zoe_router.features import proposals
+from zoe_router.features.agents import results
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.plans import proposing, running
 from zoe_router.step import Step
@@ -31,5 +32,6 @@ KINDS = {
     "plan": Kind(proposing.approved, proposing.rejected, edited=proposing.edited, bare=True),
     "gate": Kind(running.gate_passed, running.hold_refused, running.hold_expired, bare=True),
     "top_up": Kind(running.topped_up, running.hold_refused, running.hold_expired),
+    "dispatch": Kind(results.approved, results.rejected, results.expired),
     "tool": Kind(proposals.tool_approved),
 }

@@ -11,7 +11,7 @@ from zoe.records import Output
 from zoe_router.features import failures
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
-from zoe_router.features.plans import telling, views
+from zoe_router.features.plans import agent_steps, telling, views
 from zoe_router.features.plans.state import Plan, Run, plan_id_of
 from zoe_router.step import Step
 
@@ -30,8 +30,8 @@ def start(step: Step, plan: Plan) -> None:
 
 def advance(step: Step, plan: Plan) -> None:
     if plan.status == "running":
-        for run in plan.startable():
-            _launch(step, plan, run)
+        while ready := plan.startable():
+            _launch(step, plan, ready[0])
         _ask_at_gates(step, plan)
         if plan.having("paused") and not plan.having("running") and not plan.top_up:
             _offer_top_up(step, plan)
@@ -110,6 +110,9 @@ def stop(step: Step, plan: Plan) -> None:
     plan.prompted_by = step.trace_id
     for job_id in (plan.planner_job_id, *map(plan.job_id, plan.having("running"))):
         step.changes.stop_job(job_id)
+    for run in plan.having("running"):
+        if run.agent_task:
+            agent_steps.stop(step, run)
     _withdraw_cards(step, plan)
     if plan.status == "planning":
         plan.status, plan.approval = "proposed", ""
@@ -149,6 +152,9 @@ def _launch(step: Step, plan: Plan, run: Run) -> None:
         run.earlier_cost, run.cost = run.earlier_cost + run.cost, 0
     run.state, run.note, run.resumable = "running", "", False
     task = run.task
+    if task.worker.startswith("@"):
+        agent_steps.launch(step, plan, run)
+        return
     step.publish(
         RunSubtask(
             **job_fields(step, plan),

@@ -27,6 +27,7 @@ class Run(msgspec.Struct, omit_defaults=True):
     note: str = ""
     gate: Literal["", "asking", "passed", "closed"] = ""
     gate_approval: str = ""
+    agent_task: str = ""
 
     @property
     def id(self) -> str:

@@ -1,0 +1,1 @@
+"""`@agent` tasks, which OpenClaw runs."""

@@ -1,0 +1,131 @@
+"""What the user can do with agents: give a task, follow one up, stop it, and `/agents`."""
+
+import re
+
+from zoe.messages.talk import Button, Inbound, Tap
+from zoe.money import usd
+from zoe.openclaw.state import GatewayState
+from zoe.text import clip, duration
+from zoe_router.features.agents import tasks
+from zoe_router.features.agents.tasks import AgentTask
+from zoe_router.step import Step
+
+_MENTION = re.compile(r"\s*@([\w-]+)[\s,:]*(?<![\w-])(.*)|\s*@([\w-]+)", re.DOTALL)
+_FOLLOW_UP_CONTEXT = 12_000
+_STALE_SECONDS = 300
+
+
+def on_mention(step: Step, message: Inbound) -> bool:
+    """False unless the message begins with a known agent's name."""
+    match = _MENTION.fullmatch(message.text)
+    if match is None or (agent := (match[1] or match[3]).lower()) not in step.settings.agents:
+        return False
+    step.note_said(message)
+    request = (match[2] or "").strip()
+    quote = f"\n\n[It refers to this message]\n{message.quote}" if message.quote else ""
+    if request:
+        _give(step, message, agent, request, request + quote)
+    else:
+        step.say(f"Give the task too, like this: @{agent} summarise this week's commits")
+    return True
+
+
+def on_follow_up(step: Step, message: Inbound, task_id: str) -> bool:
+    earlier = step.get(AgentTask, task_id)
+    if earlier.user != message.user:
+        return False
+    step.note_said(message)
+    # Each task has a session of its own at the gateway, so the context goes in the text.
+    text = (
+        f"[Your earlier task]\n{_ends(earlier.text)}\n\n[Your result]\n{_ends(earlier.result)}\n\n"
+        f"[The follow-up]\n{message.text}"
+    )
+    _give(step, message, earlier.agent, message.text, text)
+    return True
+
+
+def start(step: Step, task: AgentTask, written_at: float) -> None:
+    """For a task that is no step of a plan."""
+    if refusal := tasks.why_not(step, task.agent, task.text):
+        task.state = "failed"
+        return step.say(refusal, task.place, buttons=((button(task, "Retry"),),))
+    tasks.submit(step, task, written_at)
+    return show_progress(step, task, "I'll reply here with the result.")
+
+
+def show_progress(step: Step, task: AgentTask, text: str) -> None:
+    step.send(
+        f"{task.name}: {text}",
+        task.place,
+        trace_id=task.trace_id,
+        also_answers=(step.trace_id,),
+        slot=task.job_id,
+        buttons=((button(task, "Stop"),),) if task.is_under_way else (),
+        interim=True,
+    )
+
+
+def button(task: AgentTask, label: str) -> Button:
+    return Button(label, f"task:{label.lower()}:{task.id}:{task.attempt}")
+
+
+def on_tap(step: Step, tap: Tap, argument: str) -> str:
+    action, task_id, attempt = [*argument.split(":"), "", ""][:3]
+    task = step.get(AgentTask, task_id)
+    if task.user != tap.user:
+        return "You have no such task."
+    if attempt == str(task.attempt) and action == "stop" and task.is_under_way:
+        tasks.stop(step, task)
+        return "Stopping it."
+    if attempt == str(task.attempt) and action == "retry" and task.state == "failed":
+        start(step, task, step.now)
+        return ""
+    return "That is already dealt with."
+
+
+def stop_here(step: Step) -> list[str]:
+    """Stop this conversation's tasks, and name them. A plan stops its own."""
+    known = (task for agent in step.settings.agents for task in tasks.tasks_of(step, agent))
+    here = [t for t in known if t.is_under_way and t.place == step.here and not t.plan_id]
+    for task in here:
+        tasks.stop(step, task)
+    return [task.name for task in here]
+
+
+def agents(step: Step, _: Inbound, __: str) -> None:
+    if step.settings.gateway_url is None:
+        return step.say(tasks.why_not(step, "", "") or "")
+    gateway = step.get(GatewayState)
+    age = step.now - gateway.checked_at
+    state = gateway.summary or "No worker has looked at the gateway yet."
+    sections = [state + (f" (As of {duration(age)} ago.)" * (gateway.summary != "" and age > _STALE_SECONDS))]
+    for agent in step.settings.agents:
+        lines = [
+            f"{task.id} {task.state}{f', {usd(task.cost)}' * bool(task.cost)}: {clip(task.title, 40)}"
+            for task in reversed(tasks.tasks_of(step, agent))
+        ]
+        sections.append("\n".join([f"@{agent}", *lines]) if lines else f"@{agent}: no tasks yet")
+    return step.say("\n\n".join(sections))
+
+
+def _give(step: Step, message: Inbound, agent: str, title: str, text: str) -> None:
+    if not step.is_owner(message.user):
+        return step.say("Only the owner can give agents tasks.")
+    if refusal := tasks.why_not(step, agent, text):
+        return step.say(refusal)
+    task = tasks.create(
+        step, agent, title, text, step.here, user=message.user, message_id=message.message_id
+    )
+    written_at = message.written_at or message.received_at
+    if message.edited:
+        return tasks.ask_first(step, task, "You edited a message.")
+    if step.now > written_at + tasks.FRESH_SECONDS:
+        return tasks.ask_first(step, task, f"You wrote this {duration(step.now - written_at)} ago.")
+    return start(step, task, written_at)
+
+
+def _ends(text: str) -> str:
+    if len(text) <= _FOLLOW_UP_CONTEXT:
+        return text
+    half = _FOLLOW_UP_CONTEXT // 2
+    return f"{text[:half]}\n[The middle is left out here]\n{text[-half:]}"

@@ -1,0 +1,165 @@
+"""A task for an agent: stored, checked against the limits, and handed to the workers."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from zoe.messages.dispatch import Dispatch
+from zoe.money import usd
+from zoe.records import Record
+from zoe.text import clip
+from zoe_router.features.approvals import cards
+from zoe_router.features.desk import next_number
+from zoe_router.step import Place, Step
+
+MOST_AN_HOUR = 5
+LONGEST_TASK = 40_000
+#: What was written longer ago than this may no longer be wanted.
+FRESH_SECONDS = 600
+_HOUR = 3600
+_LISTED = 5
+
+
+class AgentTask(Record):
+    kind = "agent-task"
+    lifetime = 90 * 86400
+
+    id: str = ""
+    agent: str = ""
+    user: int = 0
+    chat: int = 0
+    thread: int = 0
+    trace_id: str = ""
+    #: The request, to which the result is a reply.
+    message_id: int = 0
+    title: str = ""
+    text: str = ""
+    state: Literal["asking", "queued", "held", "running", "done", "failed"] = "failed"
+    approval: str = ""
+    attempt: int = 0
+    queued_at: float = 0.0
+    cost: int = 0
+    result: str = ""
+    #: Where it is a step of a plan.
+    plan_id: str = ""
+    step_id: str = ""
+
+    @property
+    def place(self) -> Place:
+        return Place(self.chat, self.thread)
+
+    @property
+    def job_id(self) -> str:
+        return f"dispatch:{self.id}:{self.attempt}"
+
+    @property
+    def name(self) -> str:
+        return f"@{self.agent} {self.id}"
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.state not in ("done", "failed")
+
+
+class Agent(Record):
+    kind = "agent"
+
+    #: When each task of the last hour was queued.
+    queued: list[float] = []
+    #: Oldest first: all that are under way, and the last few others.
+    tasks: list[str] = []
+
+
+def create(step: Step, agent: str, title: str, text: str, place: Place, **fields: Any) -> AgentTask:
+    fields.setdefault("trace_id", step.trace_id)
+    task = AgentTask(
+        id=f"t{next_number(step, 'agent-task')}",
+        agent=agent,
+        chat=place.chat,
+        thread=place.thread,
+        title=clip(" ".join(title.split()), 80),
+        text=text,
+        **fields,
+    )
+    step.put(task, task.id)
+    return task
+
+
+def why_not(step: Step, agent: str, text: str) -> str | None:
+    if step.settings.gateway_url is None:
+        return "Agents need OpenClaw. Set OPENCLAW_URL in .env and restart ZOE."
+    if len(text) > LONGEST_TASK:
+        return f"That task is {len(text):,} characters, and the most is {LONGEST_TASK:,}."
+    recent = [at for at in step.get(Agent, agent).queued if at > step.now - _HOUR]
+    if len(recent) >= MOST_AN_HOUR:
+        free = datetime.fromtimestamp(recent[0] + _HOUR + 59, step.settings.zone)
+        return f"@{agent} has had {MOST_AN_HOUR} tasks this hour. The next is free at {free:%H:%M}."
+    return None
+
+
+def submit(step: Step, task: AgentTask, written_at: float, plan_cap: int = 0) -> None:
+    task.state, task.queued_at = "queued", step.now
+    task.attempt += 1
+    agent = _enlist(step, task)
+    agent.queued = [*(at for at in agent.queued if at > step.now - _HOUR), step.now]
+    step.publish(
+        Dispatch(
+            trace_id=task.trace_id,
+            chat=task.chat,
+            thread=task.thread,
+            job_id=task.job_id,
+            # The trace keeps it unique at a gateway that has served another store.
+            task_id=f"{task.id}-{task.attempt}-{task.trace_id}",
+            agent=task.agent,
+            text=task.text,
+            start_by=written_at + FRESH_SECONDS,
+            plan_id=task.plan_id,
+            plan_cap=plan_cap,
+        )
+    )
+
+
+def never_started(step: Step, task: AgentTask) -> None:
+    """It does not count towards the hour's five."""
+    agent = step.get(Agent, task.agent)
+    if task.queued_at in agent.queued:
+        agent.queued.remove(task.queued_at)
+
+
+def ask_first(step: Step, task: AgentTask, why: str) -> None:
+    task.state = "asking"
+    _enlist(step, task)
+    price = usd(step.settings.dispatch_budget)
+    task.approval = cards.ask(
+        step,
+        f"{why} Send this to @{task.agent}? It may cost up to {price}.\n\n{task.text}",
+        task.place,
+        also=(step.trace_id,),
+        of="dispatch",
+        subject=task.id,
+        title=f"@{task.agent}: {task.title}",
+        user=task.user,
+        trace_id=task.trace_id,
+    )
+
+
+def stop(step: Step, task: AgentTask) -> None:
+    """One that is with the workers stays under way until they report that it has ended."""
+    if task.state == "asking":
+        cards.close(step, task.approval, "superseded")
+        task.state = "failed"
+    elif task.is_under_way:
+        step.changes.stop_job(task.job_id)
+
+
+def tasks_of(step: Step, agent: str) -> list[AgentTask]:
+    task_ids = step.get(Agent, agent).tasks
+    step.fetch(AgentTask, task_ids)
+    return [task for task_id in task_ids if (task := step.get(AgentTask, task_id)).id]
+
+
+def _enlist(step: Step, task: AgentTask) -> Agent:
+    others = [other for other in tasks_of(step, task.agent) if other.id != task.id]
+    kept = [other for other in others[: 1 - _LISTED] if other.is_under_way] + others[1 - _LISTED :]
+    agent = step.get(Agent, task.agent)
+    agent.tasks = [each.id for each in (*kept, task)]
+    return agent
