@@ -7,13 +7,14 @@ OUTBOX: Final = "zoe:outbox"
 REPORTS: Final = "zoe:reports"
 CHAT_LANE: Final = "zoe:jobs:chat"
 SUBTASK_LANE: Final = "zoe:jobs:subtask"
+ACTION_LANE: Final = "zoe:jobs:action"
 
 #: How many jobs of each lane may run at once, across all worker processes.
 LANE_LIMITS: Final = {
     CHAT_LANE: 32,
     SUBTASK_LANE: 6,
     "zoe:jobs:dispatch": 3,
-    "zoe:jobs:action": 4,
+    ACTION_LANE: 4,
     "zoe:jobs:media": 1,
 }
 WORK_STREAMS: Final = (INBOX, OUTBOX, REPORTS, *LANE_LIMITS)

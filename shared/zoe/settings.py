@@ -150,6 +150,7 @@ class Settings:
     daily_budget: int = _setting("ZOE_DAILY_BUDGET_USD", parse_usd, 10 * DOLLAR)
     monthly_budget: int = _setting("ZOE_MONTHLY_BUDGET_USD", parse_usd, 50 * DOLLAR)
 
+    fix_agent: str | None = _setting("ZOE_FIX_AGENT", lambda text: _agents(text)[0])
     digest_at: str = _setting("ZOE_DIGEST_AT", _when, "0 20 * * *")
     github_repos: tuple[str, ...] = _setting("GITHUB_REPOS", _repos, ())
     github_token: str | None = _setting("GITHUB_TOKEN", _api_key)

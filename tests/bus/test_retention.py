@@ -3,6 +3,7 @@ from zoneinfo import ZoneInfo
 
 from zoe import keys
 from zoe.bus.changes import Changes
+from zoe.bus.process import Process
 from zoe.bus.writer import Writer
 from zoe.messages.events import PollError
 from zoe_digest.reporting.folding import fold_new
@@ -56,3 +57,13 @@ async def test_a_log_past_its_size_loses_its_oldest_entries(store):
     assert limit * 0.7 < await size() <= limit
     assert await store.call("EXISTS", keys.trace("t999"), keys.trace("t0")) == 1
     assert await store.call("EXISTS", keys.trace("t999"))
+
+
+async def test_a_full_store_can_still_be_joined_and_trimmed(store):
+    await store.prepare()
+    await log(store, 20)
+    await store.call("CONFIG SET", "maxmemory", 1)
+    await Process(store, ("digest",), ("digest",)).join()
+    await trim_finished(store, time.time())
+    await trim_log(store, time.time() + 31 * DAY)
+    assert await store.call("KEYS", "zoe:trace*") == []

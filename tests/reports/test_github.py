@@ -15,13 +15,6 @@ from zoe.settings import parse_settings
 DAY = 86400
 
 
-@pytest.fixture
-async def github(monkeypatch):
-    monkeypatch.setattr("zoe_digest.pulls.watching.EVERY", 0.05)
-    async with GitHub() as github:
-        yield github
-
-
 def client(github, **env):
     return Client(parse_settings(github.env | env))
 

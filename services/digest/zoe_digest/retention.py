@@ -19,10 +19,14 @@ _BATCH = 200
 
 
 async def keep_house(store: Store, folded: anyio.Event) -> None:
-    await folded.wait()  # Until then no event could go, and traces would go in their stead.
+    # Until the first fold no event could go, and traces would go in their stead. In a full store
+    # that fold waits for this loop.
+    with anyio.move_on_after(30):
+        await folded.wait()
     while True:
         await trim_finished(store, time.time())
-        await trim_log(store, time.time())
+        allowed = (await store.call("INFO", "memory"))["maxmemory"] // 2 or LOG_BYTES
+        await trim_log(store, time.time(), min(allowed, LOG_BYTES))
         await anyio.sleep(_EVERY)
 
 

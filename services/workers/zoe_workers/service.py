@@ -15,12 +15,14 @@ from zoe.bus.store import entry_time
 from zoe.messages.base import UndecodableError
 from zoe.messages.jobs import Job, JobFailed, JobResult, RunTurn, Summarise
 from zoe.messages.plans import MakePlan, RunSubtask
+from zoe.messages.tips import PickTip
 from zoe.records import PLAN_LIFETIME
 from zoe.runtime.context import Context, alongside
 from zoe.settings import Settings
 from zoe_workers.jobs.planner import make_plan
 from zoe_workers.jobs.subtask import run_subtask
 from zoe_workers.jobs.summary import summarise
+from zoe_workers.jobs.tip import pick_tip
 from zoe_workers.jobs.turn import run_turn
 from zoe_workers.kinds import load_kinds, user_files
 from zoe_workers.model.gateway import settle_abandoned
@@ -31,6 +33,7 @@ from zoe_workers.work import GiveUp, Park, Postpone, Work
 _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
     RunTurn: run_turn,
     Summarise: summarise,
+    PickTip: pick_tip,
     MakePlan: make_plan,
     RunSubtask: run_subtask,
 }

@@ -57,7 +57,7 @@ async def read_link(store: Store, chat: int, message_id: int) -> str:
 async def read_trace(store: Store, trace_id: str) -> Trace:
     entries = await store.call("XRANGE", keys.trace(trace_id), "-", "+")
     # A message that joined another's turn was answered in that one's trace.
-    for other in [fields["into"] for _, fields in entries if fields["event"] == "joined"]:
+    for other in {f["into"] for _, f in entries if f["event"] == "joined"} - {trace_id}:
         shared = await store.call("XRANGE", keys.trace(other), f"({entries[0][0]}", "+")
         entries = sorted(entries + shared, key=lambda entry: entry_time(entry[0]))
     return Trace(trace_id, entries)

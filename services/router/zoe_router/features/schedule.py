@@ -15,6 +15,7 @@ from zoe.records import Record
 from zoe.schedule import describe_when, next_slot, parse_when
 from zoe.settings import Settings
 from zoe_router.features import activity
+from zoe_router.features.tips import showing
 from zoe_router.step import Step
 
 LATE_AFTER = 120
@@ -31,6 +32,7 @@ class Job(NamedTuple):
 
 JOBS = {
     "digest": Job("What I did today", lambda settings: settings.digest_at, activity.send_digest),
+    "tips": Job("A note from the workspace", lambda _: "", showing.scheduled),
 }
 
 

@@ -29,8 +29,16 @@ class Unreadable(ToolError):
     """A file that may well hold text, so a search must own up to leaving it out."""
 
 
+def whole_text(root: Path, path: str) -> str:
+    return _text_of(confine(root, path), path)
+
+
+def matching_files(root: Path, pattern: str) -> list[str]:
+    return [name for name, is_folder in _Walk(root, pattern, whole_folder=True) if not is_folder]
+
+
 def read_file(root: Path, path: str, from_line: int = 1) -> str:
-    text = _text_of(confine(root, path), path)
+    text = whole_text(root, path)
     if not text:
         return "[The file is empty.]"
     lines = text.removesuffix("\n").split("\n")

@@ -33,8 +33,8 @@ class _Outcome(msgspec.Struct):
 
 
 def offered(work: Work, names: Iterable[str], *, for_owner: bool) -> list[Json]:
-    has_workspace = for_owner and work.settings.workspace is not None
-    return [definition(n) for n in names if has_workspace or TOOLS[n].touches != "workspace"]
+    usable = (name for name in names if TOOLS[name].is_set_up(work.settings))
+    return [definition(name) for name in usable if for_owner or TOOLS[name].touches != "workspace"]
 
 
 @dataclass

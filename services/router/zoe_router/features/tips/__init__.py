@@ -1,0 +1,1 @@
+"""Notes from the workspace as tips, and fixes that an agent makes from them."""
