@@ -63,13 +63,15 @@ class Turns(Record):
     job_id: str = ""
     last_trace_id: str = ""
     started: int = 0
-    #: The newest addresses and search questions that the user typed or approved here.
-    granted: list[str] = []
+    #: The newest that the user typed or approved here, each as the tool's name and its argument.
+    granted: list[tuple[str, str]] = []
 
 
 class Line(msgspec.Struct, frozen=True, array_like=True):
     role: Literal["user", "assistant"]
     text: str
+    #: It holds, or was written after reading, words that are not the user's own.
+    outside: bool = False
 
 
 class History(Record):

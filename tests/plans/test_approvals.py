@@ -253,3 +253,13 @@ async def test_a_bad_plan_gets_one_repair_then_a_message(zoe, telegram, claude, 
     assert len(claude.requests) == 2
     await telegram.tap(failure, "Retry")
     await telegram.find("Likely cost", OWNER)
+
+
+async def test_yes_in_reply_to_a_cards_question_is_an_answer(zoe, telegram, claude, cast):
+    claude.then(plan(step(1), questions=["Europe too?"]), plan(questions=["Which city?"]))
+    await zoe.start()
+    telegram.write("yes", **replying_to(await card_for(telegram)))
+    telegram.write("never mind", **replying_to(await telegram.find("Which city?")))
+    await telegram.find("Dropped plan p1.")
+    assert "The user then said: yes" in claude.requests[1].text
+    assert len(claude.requests) == 2

@@ -98,6 +98,7 @@ async def test_caps_hold_nothing_runs_unapproved_or_twice_and_all_end(
     for number in steps:
         stored = await zoe.store.record(Plan, f"p{number}")
         assert stored.status == "ended"
+        assert not any(run.unseen for run in stored.finals())
         assert sum(r.cost for r in claude.requests if plan_number(r) == number) <= stored.cap
     finished = Counter(
         done["job_id"].rpartition(":")[0] for done in await zoe.events("subtask_done")

@@ -7,7 +7,9 @@ from tests.support.claude import Answer, Refuse
 from tests.support.plans import calling, card_for, part, plan, report, step, verdict
 from tests.support.telegram import GUEST, Refusal
 from tests.support.waiting import until
+from zoe import keys
 from zoe.build import SERVICES
+from zoe_router.features.plans.state import Plan
 
 
 @pytest.fixture
@@ -105,8 +107,8 @@ async def test_a_failed_step_skips_its_dependants_and_retry_redoes_no_other(zoe,
         ([verdict(69, "Too vague"), verdict(85)], "Second", "score 85 ·"),
         ([verdict(50, "Too vague"), verdict(60)], "Second", "score 60, below the mark"),
         ([verdict(50, "Too vague"), verdict(10)], "First", "score 50, below the mark"),
-        ([Answer("not a verdict")], "First", "Do part 1 · $"),
-        ([Refuse(400)], "First", "Do part 1 · $"),
+        ([Answer("not a verdict")], "First", "Do part 1 · not checked · $"),
+        ([Refuse(400)], "First", "Do part 1 · not checked · $"),
     ],
 )
 async def test_a_critic_gets_one_revision_and_work_is_never_thrown_away(
@@ -137,7 +139,7 @@ async def test_stop_ends_the_calls_and_hands_over_what_there_is(
     telegram.press(progress, "Stop") if how == "button" else telegram.write("/stop")
     await telegram.find("Stopped plan p1.")
     assert (await report(telegram)).text.startswith("Plan p1: stopped, 1 of 3")
-    assert "Output 1" in telegram.texts()
+    assert all(f"Output {number}" in telegram.texts()[-2] for number in (1, 2))
     await until(lambda: not claude.in_flight)
     assert await zoe.leftovers() == []
 
@@ -164,6 +166,7 @@ async def test_greedy_steps_on_three_workers_never_pass_the_plans_cap(zoe, teleg
     assert "Which do you mean?" in await telegram.ask("yes")  # A bare word raises no cap.
     await telegram.tap(offer, "Approve")
     assert (await report(telegram)).text.count("✅") == 8
+    assert claude.bill <= (await zoe.store.record(Plan, "p1")).cap
     assert max(map(cast.parts_run.count, range(1, 9))) == 2
     assert await zoe.leftovers() == []
 
@@ -264,3 +267,64 @@ async def test_a_plan_runs_from_a_piped_terminal(zoe, cast):
     out = (await zoe.run("chat", input=b"plan: test it\nyes\n/approve 2\n")).out
     assert out.index("Likely cost") < out.index("Output 1") < out.index("Output 2")
     assert out.rstrip().endswith("of $5.00.")
+
+
+async def test_a_step_that_reads_too_much_for_its_cap_still_writes_it_up(zoe, telegram, cast, folder):
+    (folder / "big.py").write_text("x = 1  # A line of code.\n" * 790)
+
+    def review(request):
+        may_call = request.body.get("tool_choice") != {"type": "none"}
+        return calling(*[("read_file", {"path": "big.py"})] * 6) if may_call else Answer("Review")
+
+    cast.plans(step(1, worker="code-reviewer"))
+    cast.worker = review
+    await zoe.start(WORKSPACE=str(folder))
+    await approve(telegram)
+    assert "✅ st-1" in (await report(telegram)).text
+    assert "Review" in telegram.texts()
+
+
+async def test_a_cut_off_revision_never_replaces_a_whole_draft(zoe, telegram, claude, cast):
+    cast.plans(step(1), step(2, 1, worker="comms-drafter"))
+    await zoe.start()
+    card = await card_for(telegram)
+    claude.then(Answer("Facts"), Answer("Whole"), verdict(65, "Dull"), Answer("Fra", stop_reason="max_tokens"))
+    await telegram.tap(card, "Approve")
+    assert "score 65" in (await report(telegram)).text
+    assert telegram.texts()[-2] == "Whole"
+    assert "Facts" in cast.calls("critic")[0].text
+
+
+async def test_a_step_cut_short_by_the_plans_cap_pauses_and_shows_its_start(zoe, telegram, cast):
+    cast.plans(step(1, worker="comms-drafter"))
+    cast.worker = lambda _: Answer("It began", stop_reason="max_tokens", greedy=True)
+    await zoe.start(ZOE_PLAN_BUDGET_USD="0.05")
+    await approve(telegram)
+    assert "⏸ st-1" in (await telegram.find("Raise it to")).text
+    assert telegram.texts()[-2] == "It began"
+
+
+async def test_a_gate_does_not_ask_about_what_cannot_run_and_shows_its_output_once(zoe, telegram, claude, cast, gates):
+    cast.plans(step(1), step(2, gate=True), step(3, 1, 2))
+    works = cast.worker
+    cast.worker = lambda request: Refuse(401) if part(request) == 1 else works(request)
+    await zoe.start()
+    await approve(telegram)
+    await telegram.find("Put a working ANTHROPIC_API_KEY")
+    gates[2].set()
+    assert "skipped, as it needs st-1" in (await report(telegram)).text
+    assert telegram.texts().count("Output 2") == 1
+
+
+async def test_stop_finds_an_old_plan_and_one_that_waits_for_money(zoe, telegram, claude, cast):
+    cast.plans(step(1, worker="comms-drafter"))
+    await zoe.start(ZOE_DAILY_BUDGET_USD="0.15")
+    cards = [await card_for(telegram) for _ in range(12)]
+    claude.then(Answer("held", gate=asyncio.Event()))
+    telegram.write("hold the money", GUEST)
+    await until(lambda: claude.in_flight)
+    await telegram.tap(cards[0], "Approve")
+    await until(lambda: zoe.store.call("ZCARD", keys.PARKED))
+    telegram.write("/stop")
+    assert (await report(telegram)).text.startswith("Plan p1: stopped")
+    assert not cast.parts_run

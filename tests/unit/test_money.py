@@ -34,7 +34,7 @@ def test_a_call_is_lowered_only_to_what_fits_and_refused_only_for_good(balances)
 
     rooms = [Room(str(at), *balance) for at, balance in enumerate(balances)]
     match fit(rooms, 8192, price):
-        case Lower(tokens):
+        case Lower(tokens, _):
             assert tokens >= FEWEST_USEFUL_TOKENS
             assert all(price(tokens) <= room.unspent - room.held for room in rooms)
         case Refuse(cap):

@@ -117,11 +117,11 @@ class Step:
         self.note_said(message)
         self.get(Turns, self.here).last_trace_id = message.trace_id
 
-    def say(self, text: str, to: Place | None = None, **options: Any) -> None:
+    def say(self, text: str, to: Place | None = None, *, outside: bool = False, **options: Any) -> None:
         """Send `text`, and make it part of the conversation that the model sees."""
         place = to or self.here
         history = self.get(History, place)
-        history.lines.append(Line("assistant", clip(text, _REMEMBERED_LENGTH)))
+        history.lines.append(Line("assistant", clip(text, _REMEMBERED_LENGTH), outside))
         if not history.summary_job_id:
             del history.lines[:-_MOST_LINES]
         self.send(text, place, **options)

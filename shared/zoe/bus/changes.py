@@ -63,6 +63,9 @@ class Changes:
 
     def stop_job(self, job_id: str) -> "Changes":
         self.write("SET", keys.stopped(job_id), 1, "EX", _STOP_LIFETIME)
+        # One that waits, for money or for a retry, comes back at once to be ended.
+        self.write("RECALL", job_id).write("ZADD", keys.TIMERS, "XX", 0, job_id)
+        self.write("PUBLISH", keys.BELL, keys.TIMERS)
         return self.write("PUBLISH", keys.BELL, keys.STOP_RING)
 
     def commands(self, source: str, now: float) -> list[Command]:

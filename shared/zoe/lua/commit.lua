@@ -1,10 +1,11 @@
 -- The one commit: check ownership, then write, publish, set timers and acknowledge.
 -- args.fence     who is writing, and for which entry; absent for the command line
 -- args.once      {key, field, token}: a commit whose token is already there has been applied
--- args.commands  Redis commands, and two of ZOE's own:
+-- args.commands  Redis commands, and three of ZOE's own:
 --                PARK job order account commands   queue for an account's money; the commands
 --                                                  bring the job back
 --                UNPARK job   money came free, or this job has left its queue
+--                RECALL job   bring it back out of turn
 -- Answers true if the commit is applied, now or before, and false if the fence refused it.
 
 if args.fence and not may_write(args.fence) then return 'false' end
@@ -51,11 +52,23 @@ local function park(job, order, account, commands)
   if woken_for ~= account or not held_by_account()[account] then wake(account) end
 end
 
+local function recall(wanted)
+  for _, parked in ipairs(redis.call('ZRANGE', PARKED, 0, -1)) do
+    local job, _, commands = unpack(cjson.decode(parked))
+    if job == wanted then
+      redis.call('ZREM', PARKED, parked)
+      run_all(cjson.decode(commands))
+    end
+  end
+end
+
 redis.call('HSET', once.key, once.field, once.token)
 for _, command in ipairs(args.commands) do
   if command[1] == 'UNPARK' then
     end_turn(command[2])
     wake()
+  elseif command[1] == 'RECALL' then
+    recall(command[2])
   elseif command[1] == 'PARK' then
     park(unpack(command, 2))
   else

@@ -74,6 +74,8 @@ class TurnAnswered(JobResult, tag="turn_answered", kw_only=True, frozen=True):
     cut_short: bool = False
     #: The turn read words that are not the user's own, so no change may be applied unasked.
     outside: bool = False
+    #: They were more than a searcher's digest, and may live on in the answer.
+    lingers: bool = False
     proposals: Annotated[tuple[Proposal, ...], "words"] = ()
 
 

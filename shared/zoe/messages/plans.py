@@ -48,6 +48,8 @@ class RunSubtask(Job, tag="run_subtask", kw_only=True, frozen=True):
     depends_on: tuple[str, ...] = ()
     #: The addresses that the user typed or approved.
     urls: Annotated[tuple[str, ...], "words"] = ()
+    #: The goal holds more than the user typed, such as a quote.
+    private: bool = False
     for_owner: bool = False
 
 
@@ -55,7 +57,9 @@ class SubtaskDone(JobResult, tag="subtask_done", kw_only=True, frozen=True):
     text: Words
     #: None where no critic judged it.
     score: int | None = None
-    cut_short: bool = False
+    note: str = ""
+    #: "stopped", or the shared cap that cut it short. The text is then only a beginning.
+    unfinished: str = ""
     #: It may hold something from the workspace.
     private: bool = False
 

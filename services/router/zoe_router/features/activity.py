@@ -39,15 +39,15 @@ def send_digest(step: Step, due: datetime, late: bool) -> None:
 
 def on_ready(step: Step, ready: ReportReady) -> None:
     row = tuple(Button(label, f"trace:{trace_id}") for label, trace_id in ready.traces.items())
-    step.say(ready.text, photo=ready.photo, buttons=(row,) if row else ())
+    step.say(ready.text, photo=ready.photo, outside=True, buttons=(row,) if row else ())
 
 
 def on_merged(step: Step, pull: PullMerged) -> None:
-    step.say(f"🔀 Merged: {pull.repo}#{pull.number} {pull.title}\n{pull.url}")
+    step.say(f"🔀 Merged: {pull.repo}#{pull.number} {pull.title}\n{pull.url}", outside=True)
 
 
 def on_notice(step: Step, notice: ExternalNotice) -> None:
-    step.say(f"📣 From {notice.origin}: {notice.text}")
+    step.say(f"📣 From {notice.origin}: {notice.text}", outside=True)
 
 
 def _ask(step: Step, report: Report, period: Period) -> None:

@@ -40,10 +40,11 @@ def on_message(step: Step, message: Inbound) -> None:
         text = _as_the_model_sees(step, message)
         outside = bool(message.forwarded_from or message.quote)
         said = Said(message.trace_id, message.user, message.received_at, text, outside)
-        enqueue(step, said, [] if message.forwarded_from else sorted(typed_urls(message.text)))
+        urls = [] if message.forwarded_from else sorted(typed_urls(message.text))
+        enqueue(step, said, [("fetch_url", url) for url in urls])
 
 
-def enqueue(step: Step, said: Said, granted: list[str]) -> None:
+def enqueue(step: Step, said: Said, granted: list[tuple[str, str]]) -> None:
     turns = step.get(Turns, step.here)
     turns.waiting.append(said)
     turns.granted = (turns.granted + granted)[-_MOST_GRANTED:]
@@ -57,7 +58,8 @@ def on_answered(step: Step, answer: TurnAnswered) -> int | None:
         return None
     asked = _end_turn(step, turns, answer.taken)
     lines = step.get(History, step.here).lines
-    lines += [*(Line("user", said.text) for said in asked), Line("assistant", answer.text)]
+    lines += [Line("user", said.text, said.outside) for said in asked]
+    lines.append(Line("assistant", answer.text, answer.lingers))
     notes = ["I hit the length limit. Say “continue” for the rest."] if answer.cut_short else []
     if step.get(Preferences, step.here.chat).dev:
         notes.append(
@@ -176,7 +178,7 @@ def _drop_turn(step: Step) -> list[Said]:
 
 def _unanswered_lines(asked: list[Said]) -> list[Line]:
     """Clipped, so that what was too dear to answer does not make every later turn so."""
-    return [Line("user", clip(said.text, 1000)) for said in asked[-5:]]
+    return [Line("user", clip(said.text, 1000), said.outside) for said in asked[-5:]]
 
 
 def _others(asked: list[Said]) -> tuple[str, ...]:

@@ -26,17 +26,23 @@ _TEXTS: dict[Failure, str] = {
 
 _CAPS_REACHED = {
     "job": "its own cap ran out",
-    "plan": "waiting for a higher cap",
+    "plan": "the plan's cap is reached",
     "day": "today's cap is reached, see /budget",
     "month": "this month's cap is reached, see /budget",
 }
 
 
-def in_brief(step: Step, reason: Failure, detail: str, user: int) -> str:
-    """For one line of a plan's report."""
+def in_brief(step: Step, reason: Failure, detail: str) -> str:
+    """For one line of a plan's report. What the owner must put right, they are told apart."""
     if reason == "over_budget":
         return _CAPS_REACHED[detail]
-    return explain(step, reason, detail, user).partition(". ")[0].rstrip(".")
+    if reason in _FIXES and alerts.model_is_down(step, _FIXES[reason]):
+        alerts.tell_owner(step, reason, _FIXES[reason], always=True)
+    return (_FIXES.get(reason) or _text(reason, detail)).partition(". ")[0].rstrip(".")
+
+
+def _text(reason: Failure, detail: str) -> str:
+    return _TEXTS[reason].format(detail=detail, cause=f" ({clip(detail, 200)})" if detail else "")
 
 
 def may_pass(reason: Failure) -> bool:
@@ -50,9 +56,7 @@ def explain(step: Step, reason: Failure, detail: str, user: int) -> str:
     if reason == "over_budget":
         return budget.explain_refusal(step, detail, user)
     if reason not in _FIXES:
-        return _TEXTS[reason].format(
-            detail=detail, cause=f" ({clip(detail, 200)})" if detail else ""
-        )
+        return _text(reason, detail)
     fix = _FIXES[reason]
     is_news = reason == "no_key" or alerts.model_is_down(step, fix)
     if not step.is_owner(user):

@@ -40,4 +40,4 @@ def tool_approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
     text = f"[Approved. Call {proposal.tool} again with exactly: {proposal.argument}]"
     said = Said(step.trace_id, approval.user, step.now, text, outside=True)
     with step.at(approval.place):
-        chat.enqueue(step, said, granted=[proposal.argument])
+        chat.enqueue(step, said, granted=[(proposal.tool, proposal.argument)])

@@ -14,6 +14,7 @@ from zoe_workers.jobs.subtask import kinds_for
 from zoe_workers.kinds import Kind
 from zoe_workers.model.gateway import ask
 from zoe_workers.model.schemas import structured
+from zoe_workers.tools.loop import offered
 from zoe_workers.work import GiveUp, Work
 
 MOST_SUBTASKS = 12
@@ -61,7 +62,7 @@ async def make_plan(work: Work, job: MakePlan) -> PlanMade:
     kinds = kinds_for(work) | (_agents(work.settings) if job.for_owner else {})
     recent = History.decode(stored).lines[-_RECENT_LINES:]
     context = "\n".join(f"{line.role}: {clip(line.text, 1500)}" for line in recent)
-    workers = "\n".join(f"- {name}: {kind.description}" for name, kind in kinds.items())
+    workers = "\n".join(f"- {name}: {_about(work, job, kind)}" for name, kind in kinds.items())
     request = structured(_Draft) | {
         "model": work.settings.model,
         "max_tokens": 8192,
@@ -90,6 +91,12 @@ async def make_plan(work: Work, job: MakePlan) -> PlanMade:
     raise GiveUp(
         "unusable", f"Twice it came out unusable ({clip(problem, 200)}). Try a simpler goal."
     )
+
+
+def _about(work: Work, job: MakePlan, kind: Kind) -> str:
+    usable = [tool["name"] for tool in offered(work, kind.tools, for_owner=job.for_owner)]
+    tools = f" Its tools here: {', '.join(usable) or 'none, so it can open nothing'}."
+    return kind.description + tools * bool(kind.tools)
 
 
 def _agents(settings: Settings) -> dict[str, Kind]:

@@ -1,5 +1,7 @@
 """One step of a plan: the work, its critic, and one revision, all under one cap."""
 
+from collections import deque
+from typing import NamedTuple
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -9,15 +11,16 @@ from zoe.errors import SetupError
 from zoe.messages.plans import PASS_MARK, RunSubtask, SubtaskDone
 from zoe.records import Output
 from zoe_workers.kinds import Kind, load_kinds
-from zoe_workers.model.gateway import ask
+from zoe_workers.model.gateway import affordable_bytes, ask
 from zoe_workers.model.replies import Json, Reply
 from zoe_workers.model.schemas import structured
 from zoe_workers.tools.loop import Dialogue, offered
+from zoe_workers.tools.output import share_out
 from zoe_workers.tools.reach import Reach
 from zoe_workers.work import GiveUp, Work
 
-#: In characters, for all of a step's dependencies together.
-LONGEST_INPUTS = 100_000
+#: In bytes, for all of a step's dependencies together.
+LONGEST_INPUTS = 150_000
 
 _COMMON = """
 
@@ -38,6 +41,11 @@ class _Verdict(msgspec.Struct):
     issues: list[str]
 
 
+class _Draft(NamedTuple):
+    reply: Reply
+    score: int | None = None
+
+
 def kinds_for(work: Work) -> dict[str, Kind]:
     try:
         return load_kinds(work.settings)
@@ -51,81 +59,83 @@ async def run_subtask(work: Work, job: RunSubtask) -> SubtaskDone:
     stored = await work.read(*(Output.key(f"{job.plan_id}:{name}") for name in job.depends_on))
     inputs = dict(zip(job.depends_on, map(Output.decode, stored), strict=True))
     reach = Reach(
-        granted=[*job.urls, job.title],
-        private=any(output.private for output in inputs.values()),
-        outside=bool(inputs),
+        granted=[("web_search", job.title), *(("fetch_url", url) for url in job.urls)],
+        private=job.private or any(output.private for output in inputs.values()),
+        outside=job.private or bool(inputs),
         can_ask=False,
     )
     request = work.recall("request", Json, lambda: _request(work, job, kind, inputs))
-    dialogue = Dialogue(work, request, reach)
+    streamed: deque[Reply] = deque([Reply()], maxlen=1)
+    dialogue = Dialogue(work, request, reach, streamed.append)
     try:
-        best, score = await dialogue.answer("subtask"), None
+        draft = _Draft(await dialogue.answer("subtask"))
     except GiveUp as end:
-        # A higher cap lets it go on from here, without paying again for what it has read.
-        work.delivery.keep_journal = end.reason == "over_budget" and end.detail != "job"
-        raise
-    # From here on there is paid work, which no failure, cap or /stop may throw away.
-    with suppress(GiveUp):
-        if kind.critic and (verdict := await _judge(work, job, kind, best, "first")):
-            score = verdict.score
-            if score < PASS_MARK:
-                issues = "\n".join(f"- {issue}" for issue in verdict.issues)
-                dialogue.add(
-                    best.text, f"A reviewer found:\n{issues}\n\nGive the whole output, mended."
-                )
-                first, best, score = best, await dialogue.answer("revision"), None
-                second = await _judge(work, job, kind, best, "second")
-                score = second.score if second else None
-                if score is not None and score < verdict.score:
-                    best, score = first, verdict.score
+        if end.reason != "stopped" or not streamed[0].text.strip():
+            # A higher cap lets it go on from here, without paying again for what it has read.
+            work.delivery.keep_journal = end.reason == "over_budget" and end.detail != "job"
+            raise
+        draft, unfinished = _Draft(streamed[0]), "stopped"
+    else:
+        unfinished = draft.reply.lowered_by if draft.reply.is_cut_short else ""
+        unfinished = "" if unfinished == "job" else unfinished  # No retry would do better.
+        if kind.critic and not unfinished:
+            draft = await _reviewed(dialogue, kind, draft)
+    notes = ["cut short"] * draft.reply.is_cut_short
+    notes += ["not checked"] * bool(kind.critic and draft.score is None)
     return SubtaskDone(
         **work.result_fields(job),
-        text=best.text,
-        score=score,
-        cut_short=best.is_cut_short,
+        text=draft.reply.text,
+        score=draft.score,
+        note=", ".join(notes),
+        unfinished=unfinished,
         private=reach.private,
     )
 
 
+async def _reviewed(dialogue: Dialogue, kind: Kind, first: _Draft) -> _Draft:
+    """The better of the draft and its revision. No failure, cap or /stop throws both away."""
+    best = first
+    with suppress(GiveUp):
+        verdict = await _judge(dialogue, kind, first.reply, "first")
+        best = first = first._replace(score=verdict.score)
+        if verdict.score < PASS_MARK:
+            issues = "\n".join(f"- {issue}" for issue in verdict.issues)
+            dialogue.add(first.reply.text, f"A reviewer found:\n{issues}\n\nGive it all again, mended.")
+            revised = await dialogue.answer("revision")
+            if first.reply.is_cut_short or not revised.is_cut_short:
+                best = _Draft(revised)
+                score = (await _judge(dialogue, kind, revised, "second")).score
+                best = _Draft(revised, score) if score >= verdict.score else first
+    return best
+
+
 def _request(work: Work, job: RunSubtask, kind: Kind, inputs: Mapping[str, Output]) -> Json:
-    task = "\n\n".join([_task(job), *fairly_clipped({n: out.text for n, out in inputs.items()})])
+    # Half of what the cap can buy, which leaves the rest for tools or the critic.
+    room = min(LONGEST_INPUTS, affordable_bytes(work, kind.model) // 2)
+    labelled = [f"[Output of {name}]\n{output.text}" for name, output in inputs.items()]
     tools = offered(work, kind.tools, for_owner=job.for_owner)
     return ({"tools": tools} if tools else {}) | {
         "model": kind.model,
         "max_tokens": 8192,
         "system": kind.prompt + _COMMON,
-        "messages": [{"role": "user", "content": task}],
+        "messages": [{"role": "user", "content": "\n\n".join([_task(job), *share_out(labelled, room)])}],
     }
-
-
-def fairly_clipped(outputs: Mapping[str, str]) -> list[str]:
-    """Short outputs stay whole, the longest share what is left, and any cut is stated."""
-    room, shares = LONGEST_INPUTS, {}
-    for done, name in enumerate(sorted(outputs, key=lambda name: len(outputs[name]))):
-        shares[name] = min(len(outputs[name]), room // (len(outputs) - done))
-        room -= shares[name]
-    return [
-        f"[Output of {name}]\n{text[: shares[name]]}"
-        + ("\n[The rest did not fit. Say so in your output.]" * (shares[name] < len(text)))
-        for name, text in outputs.items()
-    ]
 
 
 def _task(job: RunSubtask) -> str:
     return f"The plan's goal: {job.goal}\n\nYour step: {job.title}"
 
 
-async def _judge(
-    work: Work, job: RunSubtask, kind: Kind, output: Reply, which: str
-) -> _Verdict | None:
+async def _judge(dialogue: Dialogue, kind: Kind, output: Reply, which: str) -> _Verdict:
+    task = dialogue.request["messages"][0]["content"]
     request = structured(_Verdict) | {
-        "model": work.settings.model,
+        "model": dialogue.work.settings.model,
         "max_tokens": 2048,
         "system": _CRITIC.format(mark=PASS_MARK, rubric=kind.critic),
-        "messages": [{"role": "user", "content": f"{_task(job)}\n\n[Output]\n{output.text}"}],
+        "messages": [{"role": "user", "content": f"{task}\n\n[The output to judge]\n{output.text}"}],
     }
-    reply = await ask(work, f"critic:{which}", request)
+    reply = await ask(dialogue.work, f"critic:{which}", request)
     with suppress(msgspec.DecodeError):
-        verdict = msgspec.json.decode(reply.text, type=_Verdict)
-        return verdict if 0 <= verdict.score <= 100 else None
-    return None
+        if 0 <= (verdict := msgspec.json.decode(reply.text, type=_Verdict)).score <= 100:
+            return verdict
+    raise GiveUp("empty")

@@ -20,15 +20,14 @@ from zoe_workers.work import GiveUp, Work
 class _Question(msgspec.Struct):
     taken: int
     request: Json
-    granted: list[str] = []
-    outside: bool = False
+    reach: Reach
 
 
 async def run_turn(work: Work, job: RunTurn) -> TurnAnswered:
     question = await _question(work, job)
     work.taken = question.taken
     drafts = Drafts(work.store, job, entry_time(work.delivery.id))
-    reach = Reach(question.granted, private=True, outside=question.outside, can_ask=True)
+    reach = question.reach
     dialogue = Dialogue(work, question.request, reach, drafts.follow)
     previews = asyncio.create_task(drafts.run())
     try:
@@ -45,6 +44,7 @@ async def run_turn(work: Work, job: RunTurn) -> TurnAnswered:
         tokens_out=tokens["out"],
         cut_short=reply.is_cut_short,
         outside=reach.outside,
+        lingers=reach.lingers,
         proposals=tuple(dialogue.proposals),
     )
 
@@ -59,8 +59,17 @@ async def _question(work: Work, job: RunTurn) -> _Question:
 
     def compose() -> _Question:
         asked = take_turn(turns.waiting)
-        request = chat_request(job.model, History.decode(stored_history), asked)
+        history = History.decode(stored_history)
+        request = chat_request(job.model, history, asked)
         request["tools"] = offered(work, TOOLS, for_owner=job.for_owner)
-        return _Question(len(asked), request, turns.granted, any(said.outside for said in asked))
+        reach = Reach(
+            turns.granted,
+            private=True,
+            outside=any(said.outside for said in asked),
+            can_ask=True,
+            was_outside=any(line.outside for line in history.lines),
+            own_words=" ".join(said.text for said in asked if not said.outside),
+        )
+        return _Question(len(asked), request, reach)
 
     return work.recall("question", _Question, compose)

@@ -26,6 +26,7 @@ class Room(NamedTuple):
 
 class Lower(NamedTuple):
     max_tokens: int
+    cap: str
 
 
 class Wait(NamedTuple):
@@ -54,4 +55,4 @@ def fit(
     for room in rooms:
         if room.queued or price(affordable) > room.unspent - room.held:
             return Wait(room.account)
-    return Lower(affordable)
+    return Lower(affordable, tightest.cap)

@@ -1,6 +1,8 @@
 """The one way to call a model: reserve the worst case, call, settle what it cost."""
 
 import time
+from bisect import bisect_right
+from functools import partial
 from collections.abc import Callable
 
 import anyio
@@ -20,6 +22,8 @@ from zoe_workers.work import GiveUp, Park, Postpone, Work
 RETRY_WAITS = (1, 3, 8)
 _LONGEST_RETRY_AFTER = 120
 _CALL_DEADLINE = 600
+_WRITE_UP_TOKENS = 4096
+_LARGEST_REQUEST = 2_000_000
 
 
 async def ask(
@@ -39,8 +43,8 @@ async def ask(
         raise GiveUp("no_key")
     if not claude.prices.knows(request["model"]):
         raise GiveUp("invalid", f"this worker has no price for {request['model']}")
-    hold, max_tokens = await _reserve(work, claude, step, request, allowance)
-    reply, began = Reply(), time.monotonic()
+    hold, max_tokens, lowered_by = await _reserve(work, claude, step, request, allowance)
+    reply, began = Reply(lowered_by=lowered_by), time.monotonic()
     try:
         with work.stoppable(), anyio.move_on_after(_CALL_DEADLINE) as deadline:
             await claude.client.call(request | {"max_tokens": max_tokens}, reply, on_text)
@@ -63,6 +67,15 @@ async def ask(
     return reply
 
 
+def affordable_bytes(work: Work, model: str) -> int:
+    """The largest request for which the job's own cap could still buy a useful answer."""
+    if work.claude is None or not work.claude.prices.knows(model):
+        return 0
+    price = partial(work.claude.prices.worst_case, model, output_tokens=_WRITE_UP_TOKENS)
+    left = work.caps()[0].limit - work.cost
+    return bisect_right(range(_LARGEST_REQUEST), left, key=price) - most_input_tokens({})
+
+
 async def settle_abandoned(work: Work) -> None:
     """Book a call whose worker died, or failed, between reserving and settling."""
     if hold := open_hold(work):
@@ -78,7 +91,7 @@ def _after_failure(error: CallError, tries: int) -> Exception:
 
 async def _reserve(
     work: Work, claude: Claude, step: str, request: Json, allowance: int
-) -> tuple[Hold, int]:
+) -> tuple[Hold, int, str]:
     model, max_tokens = request["model"], request["max_tokens"]
     input_tokens = most_input_tokens(request)
 
@@ -88,14 +101,15 @@ async def _reserve(
     own_cap, shared_caps = work.caps()
     rooms = [Room(own_cap.name, own_cap.limit - work.cost)]
     accounts = tuple(cap.account for cap in shared_caps)
+    lowered_by = ""
     while True:
         hold = Hold(price(max_tokens), accounts, model, purpose=step.partition(":")[0])
         if hold.amount <= rooms[0].unspent:
             if (shared_rooms := await try_to_hold(work, hold, shared_caps)) is None:
-                return hold, max_tokens
+                return hold, max_tokens, lowered_by
             rooms[1:] = shared_rooms
         match fit(rooms, max_tokens, price):
-            case Lower(max_tokens):
+            case Lower(max_tokens, lowered_by):
                 continue
             case Refuse(cap):
                 raise GiveUp("over_budget", cap)

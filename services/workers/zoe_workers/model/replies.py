@@ -16,6 +16,8 @@ class Reply(msgspec.Struct):
     blocks: list[Json] = []
     stop_reason: str = ""
     usage: Json = {}
+    #: The cap for whose sake `max_tokens` was lowered, if it was.
+    lowered_by: str = ""
 
     @property
     def text(self) -> str:

@@ -9,11 +9,12 @@ from zoe.bus.changes import Changes
 from zoe.messages.events import ToolCall
 from zoe.messages.jobs import Proposal
 from zoe.redaction import redact
-from zoe_workers.model.gateway import ask
+from zoe_workers.model.gateway import affordable_bytes, ask
 from zoe_workers.model.replies import Json, Reply
 from zoe_workers.prompts import CACHED
 from zoe_workers.tools.catalogue import TOOLS, Tool, definition
 from zoe_workers.tools.errors import ToolError
+from zoe_workers.tools.output import share_out
 from zoe_workers.tools.reach import Reach
 from zoe_workers.work import GiveUp, Work
 
@@ -30,6 +31,10 @@ _REFUSED = "Not allowed here: the user did not give or approve that. Go on witho
 class _Outcome(msgspec.Struct):
     text: str
     is_error: bool = False
+
+
+def _size(value: object) -> int:
+    return len(msgspec.json.encode(value))
 
 
 def offered(work: Work, names: Iterable[str], *, for_owner: bool) -> list[Json]:
@@ -49,13 +54,12 @@ class Dialogue:
 
     async def answer(self, purpose: str) -> Reply:
         """The model's last reply, which has text. Raises `GiveUp` where there is none."""
-        own_cap, was_empty = self.work.caps()[0], False
+        was_empty = False
         for round_ in range(1, MOST_ROUNDS + 2):
             step = f"{purpose}:{round_}"
-            # Half of the cap is kept back, so that what was read can still be written up.
-            is_last = round_ > MOST_ROUNDS or self.work.cost > own_cap.limit / 2
             request = self.request
-            if is_last and request.get("tools"):
+            # Once the cap could not cover another round, what was read has to be written up.
+            if request.get("tools") and (round_ > MOST_ROUNDS or self._room() < _size(request)):
                 request = request | {"tool_choice": {"type": "none"}}
             reply = await ask(self.work, step, request, self.on_text)
             self.replies.append(reply)
@@ -79,7 +83,8 @@ class Dialogue:
 
     async def _use_tools(self, step: str, reply: Reply) -> None:
         uses = [block for block in reply.blocks if block["type"] == "tool_use"]
-        results, read = [], []
+        results: list[Json] = []
+        read = []
         for number, use in enumerate(uses):
             try:
                 if number >= MOST_CALLS_A_ROUND:
@@ -100,7 +105,13 @@ class Dialogue:
         for call, text in read:
             self.reach.note(call, text)
         blocks = [b for b in reply.blocks if b["type"] != "text" or b["text"].strip()]
-        self.add(blocks, results)
+        room = self.work.recall(f"room:{step}", int, lambda: self._room() - _size([blocks, uses]))
+        texts = share_out([result["content"] for result in results], room)
+        self.add(blocks, [old | {"content": new} for old, new in zip(results, texts, strict=True)])
+
+    def _room(self) -> int:
+        """In bytes, how much the request can still grow."""
+        return affordable_bytes(self.work, self.request["model"]) - _size(self.request)
 
     def _parse(self, use: Json) -> Tool:
         if use["name"] not in [tool["name"] for tool in self.request.get("tools", ())]:

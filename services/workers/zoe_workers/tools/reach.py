@@ -4,6 +4,7 @@ Data can leave only in an address or a search question. So an address must be on
 gave, and a question must come from a context that cannot be both misled and holding secrets.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -16,13 +17,19 @@ Ruling = Literal["run", "propose", "refuse"]
 @dataclass
 class Reach:
     #: Addresses and questions that the user typed or approved.
-    granted: list[str]
+    granted: list[tuple[str, str]]
     #: The context holds history, or something from the workspace.
     private: bool
     #: The context holds words that are not the user's own.
     outside: bool
     #: A user is there to be asked; a subtask has nobody.
     can_ask: bool
+    #: It holds such words from earlier turns.
+    was_outside: bool = False
+    #: What the user typed for this turn. A question made of these words gives nothing away.
+    own_words: str = ""
+    #: It has read outside words at first hand, not only as a searcher's digest.
+    lingers: bool = False
     _sources: list[str] = field(default_factory=list)
 
     def rule(self, call: Tool) -> Ruling:
@@ -39,6 +46,7 @@ class Reach:
     def note(self, call: Tool, result: str) -> None:
         """Take account of a result that the model is about to read."""
         self.outside = True
+        self.lingers |= not isinstance(call, WebSearch)
         self.private |= call.touches == "workspace"
         if isinstance(call, WebSearch):
             self._sources += typed_urls(result.rpartition("\nSources:\n")[2])
@@ -47,9 +55,16 @@ class Reach:
         if isinstance(call, FetchUrl):
             return self._known(call.url) is not None
         if isinstance(call, WebSearch):
-            return call.question in self.granted or not (self.private and self.outside)
+            is_given = ("web_search", call.question) in self.granted
+            is_own = _words(call.question) <= _words(self.own_words)
+            return is_given or is_own or not (self.private and (self.outside or self.was_outside))
         return False
 
     def _known(self, url: str) -> str | None:
-        allowed = self.granted if self.private else self.granted + self._sources
+        allowed = [argument for tool, argument in self.granted if tool == "fetch_url"]
+        allowed += [] if self.private else self._sources
         return next((known for known in allowed if known == url or same_url(known, url)), None)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+|[^\w\s?.,]", text.casefold()))

@@ -52,7 +52,7 @@ def on_failed(step: Step, failed: DispatchFailed) -> None:
     elif failed.reason != "over_budget":
         _end(step, task, f"{_WHY[failed.reason]} {failed.detail}".strip(), _bill(failed))
     elif failed.detail == "plan":
-        _end(step, task, "Waiting for a higher cap.", "", paused=True)
+        _end(step, task, "The plan's cap is reached.", "", paused=True)
     else:
         is_own = failed.detail == "job"
         why = _NO_ALLOWANCE if is_own else budget.explain_refusal(step, failed.detail, task.user)
@@ -116,6 +116,7 @@ def _end(step: Step, task: AgentTask, trouble: str, bill: str, *, paused: bool =
         task.place,
         markdown=True,
         footer=" · ".join(filter(None, [task.name, bill, "Reply to follow up."])),
+        outside=True,
         reply_to=task.message_id,
         about=f"task:{task.id}",
         # A message with buttons is never sent as a file.
@@ -128,6 +129,7 @@ def _end_step(step: Step, task: AgentTask, trouble: str, paused: bool) -> None:
     run = plan.run(task.step_id)
     run.cost, run.note = task.cost, trouble.rstrip(".")
     run.state = "paused" if paused else "failed" if trouble else "done"
-    if not trouble:  # An agent has tools and secrets of its own.
+    if not trouble or task.result:
+        run.unseen = True  # Private, too: an agent has tools and secrets of its own.
         step.put(Output(task.result or "(nothing)", private=True), f"{plan.id}:{run.id}")
     running.advance(step, plan)

@@ -8,7 +8,7 @@ from zoe.text import clip
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.approvals.kinds import KINDS
-from zoe_router.features.approvals.replies import Reply, read_reply
+from zoe_router.features.approvals.replies import Reply, is_yes_or_no, read_reply
 from zoe_router.features.desk import Desk
 from zoe_router.step import Step
 
@@ -53,7 +53,8 @@ def on_reply(step: Step, message: Inbound, approval_id: str) -> bool:
 def on_change(step: Step, message: Inbound, approval_id: str) -> bool:
     """A reply to a message that asked for a change, or to a card that asked a question."""
     approval = _current(step, approval_id)
-    if approval.user == message.user and not on_reply(step, message, approval_id):
+    is_answer = approval.has_questions and is_yes_or_no(message.text)
+    if approval.user == message.user and (is_answer or not on_reply(step, message, approval_id)):
         _answer(step, approval, Reply("edit", change=message.text))
     return approval.user == message.user
 

@@ -78,6 +78,11 @@ def read_reply(text: str, item_ids: Collection[str] = ()) -> Reply:
     return _read_answer(phrases, item_ids)
 
 
+def is_yes_or_no(text: str) -> bool:
+    """Whether it could as well be the answer to a question as a decision."""
+    return bool(re.match(r"\W*(y|ya|yes|yeah|yep|yup|sure|ok|okay|n|no|nope|nah)(\W+(please|thanks))?\W*$", text, re.I))
+
+
 def _phrases(text: str, item_ids: Collection[str]) -> list[Phrase]:
     tokens = list(TOKEN.finditer(text))
     words = [

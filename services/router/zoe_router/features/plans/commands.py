@@ -58,7 +58,7 @@ def _act(step: Step, plan: Plan, action: str, rest: str) -> str | None:
     elif action == "outputs":
         if not (done := plan.having("done")):
             return "No step has finished."
-        step.say(telling.outputs(step, plan, done), markdown=True)
+        step.say(telling.outputs(step, plan, done), markdown=True, outside=True)
     elif action == "edit":
         if not rest:
             return f"Say what to change too: /plans edit {plan.id} skip the draft"

@@ -7,13 +7,13 @@ from zoe.urls import typed_urls
 from zoe_router.features import failures
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
+from zoe_router.features.approvals.replies import is_yes_or_no, read_reply
 from zoe_router.features.desk import Desk, next_number
 from zoe_router.features.plans import running, telling, views
 from zoe_router.features.plans.state import Plan, Run, plan_id_of
 from zoe_router.step import Step
 
 LONGEST_GOAL = 40_000
-_PLANS_LISTED = 10
 
 
 def on_goal(step: Step, message: Inbound, goal: str) -> None:
@@ -24,7 +24,8 @@ def on_goal(step: Step, message: Inbound, goal: str) -> None:
         return step.say(f"A goal can be up to {LONGEST_GOAL:,} characters. Please shorten it.")
     if step.settings.api_key is None:
         return step.say(failures.explain(step, "no_key", "", message.user))
-    begin(step, message.user, goal + quote, typed=True).urls = sorted(typed_urls(goal))
+    plan = begin(step, message.user, goal + quote, typed=True)
+    plan.urls, plan.goal_quotes = sorted(typed_urls(goal)), bool(quote)
     return None
 
 
@@ -40,15 +41,13 @@ def begin(step: Step, user: int, goal: str, *, typed: bool) -> Plan:
         cap=step.settings.plan_budget,
     )
     step.put(plan, plan.id)
-    desk = step.get(Desk, user)
-    older, newer = desk.plans[: 1 - _PLANS_LISTED], desk.plans[1 - _PLANS_LISTED :]
-    desk.plans = [*(other.id for other in running.under_way(step, older)), *newer, plan.id]
     start_planner(step, plan)
     return plan
 
 
 def start_planner(step: Step, plan: Plan) -> None:
     cards.close(step, plan.approval, "superseded", "Replaced by a new plan.")
+    running.enlist(step, plan)
     plan.status, plan.prompted_by = "planning", step.trace_id
     plan.round += 1
     job = MakePlan(**running.job_fields(step, plan), job_id=plan.planner_job_id, brief=_brief(plan))
@@ -66,9 +65,14 @@ def change(step: Step, plan: Plan, text: str) -> None:
 
 def on_answer(step: Step, message: Inbound, plan_id: str) -> bool:
     """A reply to the planner's questions."""
-    if (plan := step.get(Plan, plan_id)).user == message.user:
+    if (plan := step.get(Plan, plan_id)).user != message.user:
+        return False
+    cancels = read_reply(message.text).meaning == "reject" and not is_yes_or_no(message.text)
+    if cancels and plan.status == "proposed" and not plan.runs:
+        _drop(step, plan)
+    else:
         change(step, plan, message.text)
-    return plan.user == message.user
+    return True
 
 
 def on_made(step: Step, made: PlanMade) -> None:
@@ -108,14 +112,17 @@ def approved(step: Step, approval: Approval, items: tuple[str, ...]) -> None:
     for run in plan.runs:
         run.state = "waiting" if run.id in chosen else "left_out"
     # The card showed these, so they are now as good as typed.
-    shown = [run.task.title for run in plan.runs] + [plan.goal] * plan.goal_proposed
+    shown = [run.task.title for run in plan.having("waiting")] + [plan.goal] * plan.goal_proposed
     plan.urls = sorted({*plan.urls, *typed_urls("\n".join(shown))})
     plan.approval = ""
     running.start(step, plan)
 
 
 def rejected(step: Step, approval: Approval) -> None:
-    plan = step.get(Plan, approval.subject)
+    _drop(step, step.get(Plan, approval.subject))
+
+
+def _drop(step: Step, plan: Plan) -> None:
     plan.status, plan.outcome = "ended", "rejected"
     step.publish(PlanEnded(trace_id=plan.trace_id, plan_id=plan.id, outcome="rejected"))
     step.say(f"Dropped plan {plan.id}.")

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from zoe.messages.jobs import JobFailed, JobResult
+from zoe.messages.jobs import Failure, JobFailed, JobResult
 from zoe.messages.plans import PlanEnded, PlanStarted, RunSubtask, SubtaskDone
 from zoe.messages.talk import Button
 from zoe.money import CENT, usd
 from zoe.records import Output
-from zoe_router.features import failures
+from zoe_router.features import alerts, budget, failures
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
+from zoe_router.features.desk import Desk
 from zoe_router.features.plans import agent_steps, telling, views
 from zoe_router.features.plans.state import Plan, Run, plan_id_of
 from zoe_router.step import Step
 
+_PLANS_LISTED = 10
 _SMALLEST_TOP_UP = 25 * CENT
 
 
@@ -22,6 +24,7 @@ def start(step: Step, plan: Plan) -> None:
     """Run a plan that is new, or that ended and has work to do again."""
     plan.prompted_by = step.trace_id
     if plan.status != "running":
+        enlist(step, plan)
         plan.status = "running"
         plan.round += 1
         step.publish(PlanStarted(trace_id=plan.trace_id, plan_id=plan.id))
@@ -44,23 +47,32 @@ def advance(step: Step, plan: Plan) -> None:
 
 
 def on_done(step: Step, done: SubtaskDone) -> None:
-    if found := finish_run(step, done):
+    if found := _finish_run(step, done):
         plan, run = found
-        run.state, run.score, run.note = "done", done.score, "cut short" * done.cut_short
+        run.state, run.score, run.note, run.unseen = "done", done.score, done.note, True
         step.put(Output(done.text, done.private), f"{plan.id}:{run.id}")
+        if done.unfinished:
+            is_stopped = done.unfinished == "stopped"
+            _halt(step, plan, run, "stopped" if is_stopped else "over_budget", done.unfinished)
         advance(step, plan)
 
 
 def on_failed(step: Step, failed: JobFailed) -> None:
-    if found := finish_run(step, failed):
+    if found := _finish_run(step, failed):
         plan, run = found
         run.resumable = failed.reason == "over_budget" and failed.detail != "job"
-        run.state = "paused" if run.resumable and failed.detail == "plan" else "failed"
-        run.note = failures.in_brief(step, failed.reason, failed.detail, plan.user)
+        _halt(step, plan, run, failed.reason, failed.detail)
         advance(step, plan)
 
 
-def finish_run(step: Step, result: JobResult) -> tuple[Plan, Run] | None:
+def _halt(step: Step, plan: Plan, run: Run, reason: Failure, detail: str) -> None:
+    cap = detail if reason == "over_budget" else ""
+    run.state = "paused" if cap == "plan" else "failed"
+    run.short_of = cap if cap in budget.SHARED_CAPS else ""
+    run.note = failures.in_brief(step, reason, detail)
+
+
+def _finish_run(step: Step, result: JobResult) -> tuple[Plan, Run] | None:
     plan = step.get(Plan, plan_id_of(result.job_id))
     for run in plan.having("running"):
         if plan.job_id(run) == result.job_id:
@@ -135,6 +147,14 @@ def retry(step: Step, plan: Plan) -> bool:
     return True
 
 
+def enlist(step: Step, plan: Plan) -> None:
+    """Put it where `/plans` and `/stop` look."""
+    desk = step.get(Desk, plan.user)
+    others = [other for other in desk.plans if other != plan.id]
+    older, newer = others[: 1 - _PLANS_LISTED], others[1 - _PLANS_LISTED :]
+    desk.plans = [*(other.id for other in under_way(step, older)), *newer, plan.id]
+
+
 def under_way(step: Step, plan_ids: Sequence[str]) -> list[Plan]:
     step.fetch(Plan, plan_ids)
     plans = (step.get(Plan, plan_id) for plan_id in plan_ids)
@@ -166,13 +186,15 @@ def _launch(step: Step, plan: Plan, run: Run) -> None:
             title=task.title,
             depends_on=task.depends_on,
             urls=tuple(plan.urls),
+            private=plan.goal_proposed or plan.goal_quotes,
         )
     )
 
 
 def _ask_at_gates(step: Step, plan: Plan) -> None:
     for run in plan.having("done"):
-        if run.task.gate and not run.gate and (held := plan.dependants(run, "waiting")):
+        held = [other for other in plan.dependants(run, "waiting") if plan.can_still_run(other)]
+        if run.task.gate and not run.gate and held:
             telling.hand_over(step, plan, [run])
             listed = "\n".join(f"{other.id}. {other.task.title}" for other in held)
             text = (
@@ -188,9 +210,11 @@ def _ask_at_gates(step: Step, plan: Plan) -> None:
 
 def _offer_top_up(step: Step, plan: Plan) -> None:
     if not step.is_owner(plan.user):
+        text = f"A plan of user {plan.user} reached its cap. ZOE_PLAN_BUDGET_USD sets that."
+        alerts.tell_owner(step, "plan-cap", text)
         return
     # Enough for the dearest step's worst case, and for the rest at twice the guess.
-    left = plan.having("paused", "waiting")
+    left = [run for run in plan.having("paused", "waiting") if plan.can_still_run(run)]
     extra = max(max(run.task.cap for run in left), 2 * sum(run.task.likely for run in left))
     new_cap = plan.cap + -(-extra // _SMALLEST_TOP_UP) * _SMALLEST_TOP_UP
     telling.hand_over(step, plan, plan.finals())
@@ -219,10 +243,12 @@ def _end(step: Step, plan: Plan) -> None:
     plan.status, plan.outcome = "ended", outcome
     step.publish(PlanEnded(trace_id=plan.trace_id, plan_id=plan.id, outcome=outcome))
     _show_progress(step, plan, f"{views.headline(plan)}.")
-    if plan.top_up != "closed":  # The offer has shown them already.
-        telling.hand_over(step, plan, plan.finals())
+    telling.hand_over(step, plan, plan.finals())
     row = [] if is_whole else [_button(plan, "Retry")]
-    row += [_button(plan, "All outputs")] if len(plan.having("done")) > len(plan.finals()) else []
+    row += [_button(plan, "All outputs")] if any(run.unseen for run in plan.runs) else []
+    short_of = {run.short_of for run in plan.having("failed")} - {""}
+    if short_of and step.is_owner(plan.user):
+        row.insert(0, budget.raise_button(step, max(short_of), ""))
     report = views.standing(plan, telling.spent(step, plan))
     telling.say(step, plan, report, buttons=(tuple(row),) if row else ())
 

@@ -25,6 +25,10 @@ class Run(msgspec.Struct, omit_defaults=True):
     cost: int = 0
     score: int | None = None
     note: str = ""
+    #: It has an output, whole or not, that the user has yet to see.
+    unseen: bool = False
+    #: The day's or month's cap, if that is what it failed on.
+    short_of: str = ""
     gate: Literal["", "asking", "passed", "closed"] = ""
     gate_approval: str = ""
     agent_task: str = ""
@@ -54,6 +58,7 @@ class Plan(Record):
     goal: str = ""
     #: The model wrote the goal, so the card has to show it.
     goal_proposed: bool = False
+    goal_quotes: bool = False
     changes: list[str] = []
     urls: list[str] = []
     summary: str = ""
@@ -94,9 +99,15 @@ class Plan(Record):
         ]
         return ready[: MOST_AT_ONCE - len(self.having("running"))]
 
+    def can_still_run(self, run: Run) -> bool:
+        needs = map(self.run, run.task.depends_on)
+        return run.state not in ("failed", "left_out") and all(
+            need.gate != "closed" and self.can_still_run(need) for need in needs
+        )
+
     def finals(self) -> list[Run]:
-        """The finished steps whose output no other finished step has taken up."""
-        return [run for run in self.having("done") if not self.dependants(run, "done")]
+        """The steps whose output no finished step has taken up."""
+        return [run for run in self.runs if not self.dependants(run, "done")]
 
     def with_dependencies(self, step_ids: Iterable[str]) -> set[str]:
         chosen = set(step_ids)

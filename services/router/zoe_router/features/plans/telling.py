@@ -41,5 +41,8 @@ def outputs(step: Step, plan: Plan, runs: Sequence[Run]) -> str:
 
 
 def hand_over(step: Step, plan: Plan, runs: Sequence[Run]) -> None:
-    if runs:
-        say(step, plan, outputs(step, plan, runs), markdown=True, interim=True)
+    """Each output is sent once."""
+    if unseen := [run for run in runs if run.unseen]:
+        say(step, plan, outputs(step, plan, unseen), markdown=True, interim=True, outside=True)
+    for run in unseen:
+        run.unseen = False

@@ -71,7 +71,7 @@ def _step_line(plan: Plan, run: Run) -> str:
 
 
 def _why_skipped(plan: Plan, run: Run) -> str:
-    for needed in map(plan.run, run.task.depends_on):
+    for needed in sorted(map(plan.run, run.task.depends_on), key=lambda r: r.state == "done"):
         if needed.state != "done":
             return f"skipped, as it needs {needed.id}"
         if not needed.lets_dependants_start:

@@ -69,7 +69,7 @@ def _show(step: Step, picked: TipPicked) -> None:
     step.publish(TipSent(trace_id=step.trace_id))
     text = f"💡 {picked.path}\n\n{picked.text}"
     if not settings.gateway_url:
-        return step.say(text, markdown=True)
+        return step.say(text, markdown=True, outside=True)
     agent = settings.fix_agent or settings.agents[0]
     step.put(Tip(picked.path, picked.text, agent), number)
     footer = (
@@ -77,7 +77,7 @@ def _show(step: Step, picked: TipPicked) -> None:
         f" for up to {usd(settings.dispatch_budget)}."
     )
     # Not as Markdown: the button approves this very text, so none of it may be out of sight.
-    return step.say(text, footer=footer, buttons=((Button("Ship fix", f"fix:{number}"),),))
+    return step.say(text, footer=footer, outside=True, buttons=((Button("Ship fix", f"fix:{number}"),),))
 
 
 def _recent(step: Step) -> dict[str, float]:
