@@ -1,0 +1,27 @@
+"""The JSON lines of `--startup-json`. Standard library only, so that a supervisor can use it."""
+
+import json
+import os
+import time
+from contextlib import suppress
+
+Line = dict[str, object]
+
+
+def now_ms() -> int:
+    return int(time.time() * 1000)
+
+
+def startup_line(phase: str, **fields: object) -> Line:
+    return {"type": "startup", "phase": phase, "ts": now_ms(), **fields}
+
+
+def failure_line(error: str) -> Line:
+    return startup_line("startup_failed", ready=False, blockers=[error], error=error)
+
+
+def print_lines(lines: list[Line]) -> None:
+    # One write for each, so that processes which share the pipe cannot split each other's lines.
+    with suppress(BrokenPipeError):  # A parent may stop listening once it has seen enough.
+        for line in lines:
+            os.write(1, json.dumps(line, separators=(",", ":")).encode() + b"\n")
