@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from zoe.redaction import redact
 from zoe.startup.lines import Line, failure_line, now_ms, startup_line
 from zoe.startup.snapshot import Account, Channel, Phase, Snapshot, worst
@@ -63,7 +65,8 @@ class StartupState:
         if self._phase == "startup_failed":
             return
         before = self.snapshot
-        self._phase = "startup_complete" if phase == "startup_degraded" else phase or self._phase
+        if phase and not before.complete:
+            self._phase = "startup_complete" if phase == "startup_degraded" else phase
         self._live = (self._live or phase == "http_listening") if live is None else live
         if blockers is not None:
             self._blockers = [redact(blocker) for blocker in blockers]
@@ -76,7 +79,8 @@ class StartupState:
         ]
         after = self.snapshot
         phases = [self._phase_line(each, **detail) for each in _news(before, after)]
-        if after != before:
+        # A probe that found nothing new is no change.
+        if lines or replace(after, channels=before.channels) != before:
             # A phase opens what happens in it, and a verdict closes what led to it.
             self._tell(lines + phases if after.complete else phases + lines)
 
