@@ -6,6 +6,8 @@ import secrets
 import socket
 import time
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import anyio
@@ -14,11 +16,20 @@ import msgspec
 from zoe import keys
 from zoe.build import build_id
 from zoe.bus.bell import Bell
+from zoe.bus.changes import Changes
 from zoe.bus.store import Store
 from zoe.bus.writer import Fence, FencedError, Writer
+from zoe.messages.base import new_trace_id
+from zoe.messages.events import Respawn
+from zoe.redaction import redact
+from zoe.startup.lines import now_ms
+from zoe.startup.snapshot import Account, AccountStatus
 
 BEAT_SECONDS = 3
 LEASE_SECONDS = 10
+RESPAWN_MEMORY_SECONDS = 600
+_LATE_SECONDS = 2
+_REDIS_IS_AWAY = "Redis does not answer, or takes no writes. Check it, its disk and REDIS_URL."
 _LAUNCHED_AT = time.time()
 
 
@@ -29,49 +40,102 @@ class ProcessInfo(msgspec.Struct):
     build: str
     started_at: float
     services: tuple[str, ...]
-    #: By service, what keeps it from doing its job.
-    problems: dict[str, str] = {}
+    #: Whether a supervisor will say why it died.
+    supervised: bool = False
+    #: Its services and what they need outside, each as it was last seen.
+    parts: dict[str, Account] = {}
+    #: By service, when it last finished an entry.
+    worked_at: dict[str, float] = {}
+
+
+class _Beat(msgspec.Struct):
+    held: list[str]
+    buried: list[ProcessInfo]
 
 
 class Process:
-    def __init__(self, store: Store, services: tuple[str, ...], roles: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        services: tuple[str, ...],
+        roles: tuple[str, ...],
+        *,
+        supervised: bool = False,
+    ) -> None:
         host, pid = socket.gethostname(), os.getpid()
         # New at each boot, so that nothing a former self still sends is accepted.
         self.name = f"{host}-{pid}-{secrets.token_hex(3)}"
-        self.info = ProcessInfo(self.name, host, pid, build_id(), time.time(), services)
+        self.info = ProcessInfo(self.name, host, pid, build_id(), time.time(), services, supervised)
         self.store = store
         self.bell = Bell(store)
         #: Held while an entry that may have crashed a process runs.
         self.quarantine = anyio.Lock()
+        #: Called when a part changes, and at each beat.
+        self.on_report: Callable[[], None] = lambda: None
         self._roles = roles
+        self._respawns = self.writer("supervisor")
+        self._recording = anyio.Lock()
         self._granted: defaultdict[str, anyio.Event] = defaultdict(anyio.Event)
         self._beat_now = self.bell.listen(keys.PROCESSES)
 
     def writer(self, service: str) -> Writer:
         return Writer(self.store, service, Fence(self.name))
 
-    def report(self, service: str, problem: str | None) -> None:
-        if self.info.problems.get(service) != problem:
-            self.info.problems.pop(service, None)
-            self.info.problems |= {service: problem} if problem else {}
+    def report(self, part: str, status: AccountStatus, problem: str | None = None) -> None:
+        """Say how a service, or something that it needs, is now. A `problem` blocks readiness."""
+        known, now = self.info.parts.get(part, Account("pending")), now_ms()
+        problem = problem and redact(problem)
+        self.info.parts[part] = Account(
+            status,
+            problem,
+            last_start_at=now if status == "starting" else known.last_start_at,
+            last_probe_at=now if status in ("healthy", "failed") else known.last_probe_at,
+        )
+        if (known.status, known.last_error) != (status, problem):
             self._beat_now.set()
+            self.on_report()
+
+    def worked(self, service: str) -> None:
+        self.info.worked_at[service] = time.time()
+
+    async def record_respawn(self, name: str, reason: str) -> None:
+        event, now = Respawn(trace_id=new_trace_id(), process=name, reason=reason), time.time()
+        changes = Changes().publish(event)
+        changes.write("ZADD", keys.RESPAWNS, now, msgspec.json.encode(event).decode())
+        changes.write("ZREMRANGEBYSCORE", keys.RESPAWNS, 0, now - RESPAWN_MEMORY_SECONDS)
+        async with self._recording:
+            await self._respawns.commit(changes)
 
     async def join(self) -> None:
-        await self.store.prepare()
-        others = await read_processes(self.store)
-        await self._beat("join", dead=[other.name for other in others if self._outlived(other)])
+        with self._timing_redis():
+            await self.store.prepare()
+            others = await read_processes(self.store)
+            await self._beat("join", [other.name for other in others if self._outlived(other)])
 
-    async def until_active(self, service: str) -> None:
-        if service in self._roles:
-            await self._granted[service].wait()
+    def is_active(self, role: str) -> bool:
+        return role not in self._roles or self._granted[role].is_set()
+
+    async def until_active(self, role: str) -> None:
+        if role in self._roles:
+            await self._granted[role].wait()
 
     async def keep_lease(self) -> None:
         """Raises `FencedError` if the others gave this process up for dead."""
         while True:
             await wait_for(self._beat_now, BEAT_SECONDS)
             self._beat_now.clear()
-            await self._beat("renew")
+            with self._timing_redis():
+                await self._beat("renew")
+            self.on_report()
             self.bell.ring_all(but=keys.PROCESSES)  # Makes up for any ring that was missed.
+
+    async def until_siblings_leave(self) -> None:
+        """Wait for the other supervised processes on this host, if Redis is there to show them."""
+        while self.info.parts["redis"].status == "healthy" and any(
+            other.supervised and other.host == self.info.host and other.name != self.name
+            for other in await read_processes(self.store)
+        ):
+            await anyio.sleep(0.05)
 
     async def leave(self) -> None:
         await self._beat("leave")
@@ -88,11 +152,27 @@ class Process:
             "lease_ms": LEASE_SECONDS * 1000,
             "beat_ms": BEAT_SECONDS * 1000,
         }
-        held: list[str] | None = await self.store.script("beat", list[str] | None, args)
-        if held is None:
+        beat: _Beat | None = await self.store.script("beat", _Beat | None, args)
+        if beat is None:
             raise FencedError
-        for role in held:
+        for role in beat.held:
             self._granted[role].set()
+        for other in beat.buried:
+            if not other.supervised:
+                reason = "it ended abruptly" if other.name in (dead or ()) else "its lease ran out"
+                await self.record_respawn(" ".join(other.services), reason)
+
+    @contextmanager
+    def _timing_redis(self) -> Iterator[None]:
+        """Calls wait out an outage, so one shows only as a call that is late."""
+        late = asyncio.get_running_loop().call_later(
+            _LATE_SECONDS, self.report, "redis", "failed", _REDIS_IS_AWAY
+        )
+        try:
+            yield
+        finally:
+            late.cancel()
+        self.report("redis", "healthy")
 
     def _outlived(self, other: ProcessInfo) -> bool:
         """Whether `other` ran on this host and is gone, so its lease need not be waited out."""

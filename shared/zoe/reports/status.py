@@ -3,11 +3,17 @@
 import time
 from typing import NamedTuple
 
+import msgspec
+
 from zoe import keys
 from zoe.build import SERVICES
-from zoe.bus.process import ProcessInfo, read_processes
+from zoe.bus.process import RESPAWN_MEMORY_SECONDS, ProcessInfo, read_processes
 from zoe.bus.store import Store
+from zoe.messages.events import Respawn
 from zoe.records import Troubles
+from zoe.runtime.readiness import among_copies, is_on_its_way, show
+from zoe.startup.snapshot import Account
+from zoe.startup.state import StartupState
 from zoe.text import counted, duration
 
 
@@ -19,18 +25,35 @@ class Status(NamedTuple):
     unfinished: dict[str, int]
     dead: int
     troubles: Troubles
+    #: By process, the reasons for its restarts in the last ten minutes, oldest first.
+    restarts: dict[str, list[str]]
 
     def running(self, service: str) -> list[ProcessInfo]:
         return [process for process in self.processes if service in process.services]
 
     @property
+    def parts(self) -> dict[str, Account]:
+        """Each part of ZOE as a whole, whichever processes it is in."""
+        copies: dict[str, list[Account]] = {name: [] for name in SERVICES}
+        for process in self.processes:
+            for name, part in process.parts.items():
+                copies.setdefault(name, []).append(part)
+        if self.troubles.model:
+            copies["claude"] = [Account("failed", self.troubles.model)]
+        return {
+            name: among_copies(found) if found else Account("failed", f"{name} is not running.")
+            for name, found in copies.items()
+        }
+
+    @property
+    def starting(self) -> list[str]:
+        return [name for name, part in self.parts.items() if is_on_its_way(part)]
+
+    @property
     def problems(self) -> list[str]:
-        problems = [f"{name} is not running." for name in SERVICES if not self.running(name)]
-        problems += dict.fromkeys(text for p in self.processes for text in p.problems.values())
+        problems = [*dict.fromkeys(p.last_error for p in self.parts.values() if p.last_error)]
         if len({process.build for process in self.processes}) > 1:
             problems.append("Builds are mixed. Restart the services that run the old one.")
-        if self.troubles.model:
-            problems.append(self.troubles.model)
         if self.dead:
             problems.append(f"{counted(self.dead, 'message')} set aside. See `zoe dead`.")
         return problems
@@ -46,7 +69,17 @@ async def read_status(store: Store) -> Status:
         unfinished={stream: await _unfinished(store, stream) for stream in keys.WORK_STREAMS},
         dead=await store.call("XLEN", keys.DEAD),
         troubles=await store.record(Troubles),
+        restarts=await _restarts(store),
     )
+
+
+async def _restarts(store: Store) -> dict[str, list[str]]:
+    restarts: dict[str, list[str]] = {}
+    since = time.time() - RESPAWN_MEMORY_SECONDS
+    for stored in await store.call("ZRANGEBYSCORE", keys.RESPAWNS, since, "+inf"):
+        respawn = msgspec.json.decode(stored, type=Respawn)
+        restarts.setdefault(respawn.process, []).append(respawn.reason)
+    return restarts
 
 
 async def _unfinished(store: Store, stream: str) -> int:
@@ -57,15 +90,30 @@ async def _unfinished(store: Store, stream: str) -> int:
 
 
 def describe_status(status: Status) -> str:
-    lines = [f"⚠️ {problem}" for problem in status.problems] or ["All is well."]
-    lines.append("")
+    lines = [f"⚠️ {problem}" for problem in status.problems]
+    if starting := status.starting:
+        lines.append(f"Still starting: {', '.join(starting)}.")
+    lines = [*(lines or ["All is well."]), ""]
     for service in SERVICES:
         for process in status.running(service):
             standby = status.active.get(service, process.name) != process.name
             state = "standby" if standby else f"up {duration(status.now - process.started_at)}"
             lines.append(f"{service}: {process.build}, {state}")
+    for name, reasons in status.restarts.items():
+        lines.append(f"{name}: {counted(len(reasons), 'restart')} in ten minutes ({reasons[-1]})")
     if jobs := sum(status.unfinished[lane] for lane in keys.LANE_LIMITS):
         lines.append(f"{counted(jobs, 'job')} in hand")
     if unsent := status.unfinished[keys.OUTBOX]:
         lines.append(f"{counted(unsent, 'message')} on the way out")
     return "\n".join(lines).strip()
+
+
+def status_json(status: Status) -> str:
+    """The startup snapshot of ZOE as a whole, and the rest of the status beside it."""
+    started_at = min((process.started_at for process in status.processes), default=status.now)
+    state = StartupState(started_at=int(started_at * 1000))
+    state.update("channels_starting", live=bool(status.processes))
+    show(state, status.parts)
+    rest = ("problems", "processes", "active", "unfinished", "dead", "restarts")
+    whole = msgspec.to_builtins(state.snapshot) | {name: getattr(status, name) for name in rest}
+    return msgspec.json.encode(whole).decode()

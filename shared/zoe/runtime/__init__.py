@@ -1,4 +1,12 @@
 """Running services: in one process (`zoe run`), or supervised with a server (`zoe up`)."""
 
-#: How the supervisor, which has no connection of its own, gets a restart into the event log.
-RESPAWN_REASON = "ZOE_RESPAWN_REASON"
+import sys
+from collections.abc import Iterable
+
+PYTHON = [sys.executable, "-P", "-m"]
+STARTUP_JSON = "--startup-json"
+
+
+def run_command(services: Iterable[str], startup_json: bool) -> list[str]:
+    """`zoe run` without the command line's libraries, which would sit idle for months."""
+    return [*PYTHON, "zoe.runtime.run", *([STARTUP_JSON] if startup_json else []), *services]

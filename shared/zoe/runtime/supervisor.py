@@ -1,6 +1,5 @@
 """Keeps the server and the services running, and ends them in order. Standard library only."""
 
-import ctypes
 import json
 import logging
 import os
@@ -10,87 +9,86 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from zoe.errors import SETUP_EXIT_CODE
 from zoe.logs import start_logging
-from zoe.runtime import RESPAWN_REASON
+from zoe.runtime.child import Child, Plan
+from zoe.startup.lines import failure_line, print_lines, startup_line
 
 log = logging.getLogger("zoe")
 
+_LOOK_SECONDS = 5
 _STOP_SECONDS = 19
-_STEADY_SECONDS = 30  # A child that lasted this long restarts without backoff.
 _SERVER_TRIES = 4
-_PR_SET_PDEATHSIG = 1
 
 
-@dataclass
-class Child:
-    name: str
-    command: list[str]
-    env: dict[str, str] = field(default_factory=dict)
-    #: For the server: the data folder's lock, and the file that says why it will not start.
-    lock: int | None = None
-    log: str = ""
-    #: Shares the terminal with the user, and is not restarted.
-    foreground: bool = False
-    popen: subprocess.Popen[bytes] | None = None
-    started_at: float = 0.0
-    start_at: float = 0.0
-    quick_exits: int = 0
+class Supervisor:
+    def __init__(self, plans: list[Plan], startup_json: bool) -> None:
+        self._children = [Child(plan) for plan in plans]
+        #: Writes the startup lines while it lives, and records everyone's restarts.
+        self._main = next(child for child in self._children if child.plan.kind == "services")
+        self._print = print_lines if startup_json else lambda _: None
+        self._failure = ""
 
-    def start(self) -> None:
-        self.started_at = time.monotonic()
-        self.popen = subprocess.Popen(
-            self.command,
-            env=os.environ | self.env,
-            pass_fds=() if self.lock is None else (self.lock,),
-            stdin=None if self.foreground else subprocess.DEVNULL,
-            # Ctrl-C must reach the supervisor alone, or the server would stop first.
-            process_group=None if self.foreground else 0,
-            preexec_fn=_die_with_parent,
-        )
+    def run(self) -> int:
+        signals = _signal_pipe()
+        try:
+            return self._watch(signals)
+        finally:
+            _stop([child for child in self._children if child.plan.kind != "server"])
+            _stop([child for child in self._children if child.plan.kind == "server"])
+            if self._failure:  # Only now can no other line follow it.
+                self._print([failure_line(self._failure)])
 
-    def plan_restart(self, code: int) -> None:
-        now = time.monotonic()
-        self.quick_exits = self.quick_exits + 1 if now - self.started_at < _STEADY_SECONDS else 1
-        self.popen, self.start_at = None, now + min(0.05 * 2**self.quick_exits, 15)
-        reason = f"killed by signal {-code}" if code < 0 else f"exited with status {code}"
-        self.env[RESPAWN_REASON] = reason
-        log.warning("Restarting %s: %s.", self.name, reason)
+    def _watch(self, signals: int) -> int:
+        look_at = time.monotonic() + _LOOK_SECONDS
+        while True:
+            if look_at <= time.monotonic():
+                look_at = time.monotonic() + _LOOK_SECONDS
+                for child in self._children:
+                    child.kill_if_frozen()
+            for child in self._children:
+                if child.popen and (code := child.popen.poll()) is not None:
+                    if child.plan.kind == "chat":
+                        return code
+                    if failure := _hopeless(child, code):
+                        self._failure = failure
+                        return SETUP_EXIT_CODE
+                    self._plan_restart(child, child.why_it_ended(code))
+                if child.popen is None and child.start_at <= time.monotonic():
+                    child.start()
+            wake_at = min([look_at, *(c.start_at for c in self._children if c.popen is None)])
+            ready, _, _ = select.select([signals], [], [], max(wake_at - time.monotonic(), 0))
+            if ready and set(os.read(signals, 256)) - {signal.SIGCHLD}:
+                return 0
+
+    def _plan_restart(self, child: Child, reason: str) -> None:
+        child.plan_restart()
+        news = f"Restarting {child.plan.name}: {reason}."
+        log.warning("%s", news)
+        self._main.link.send(f"{child.plan.name}\n{reason}")
+        if child is self._main:
+            self._print([startup_line("booting", ready=False, blockers=[news], reason=reason)])
 
 
-def supervise(children: list[Child]) -> int:
-    signals = _signal_pipe()
-    try:
-        return _watch(children, signals)
-    finally:
-        _stop([child for child in children if child.lock is None])
-        _stop([child for child in children if child.lock is not None])
-
-
-def _watch(children: list[Child], signals: int) -> int:
-    while True:
-        for child in children:
-            if child.popen and (code := child.popen.poll()) is not None:
-                if child.foreground or code == SETUP_EXIT_CODE:
-                    return code
-                child.plan_restart(code)
-                if child.log and code > 0 and child.quick_exits >= _SERVER_TRIES:
-                    log.error("Cannot start %s: see %s.", child.name, child.log)
-                    return SETUP_EXIT_CODE
-            if child.popen is None and child.start_at <= time.monotonic():
-                child.start()
-        waits = [child.start_at - time.monotonic() for child in children if child.popen is None]
-        ready, _, _ = select.select([signals], [], [], max(min(waits), 0) if waits else None)
-        if ready and set(os.read(signals, 256)) - {signal.SIGCHLD}:
-            return 0
+def _hopeless(child: Child, code: int) -> str:
+    """Why a restart would not help, if it would not."""
+    if code == SETUP_EXIT_CODE:
+        return child.last_words() or f"Cannot start {child.plan.name}."
+    # A server that has worked before is tried for good, so the services live to tell the owner.
+    never_ran = child.plan.kind == "server" and not child.has_answered
+    if never_ran and code > 0 and child.quick_exits + 1 >= _SERVER_TRIES:
+        failure = f"Cannot start {child.plan.name}: see {child.plan.log}."
+        log.error("%s", failure)
+        return failure
+    return ""
 
 
 def _stop(children: list[Child]) -> None:
     running = [child.popen for child in children if child.popen]
     for popen in running:
         popen.terminate()
+        popen.send_signal(signal.SIGCONT)
     deadline = time.monotonic() + _STOP_SECONDS
     for popen in running:
         with suppress(subprocess.TimeoutExpired):
@@ -110,11 +108,7 @@ def _signal_pipe() -> int:
     return reader
 
 
-def _die_with_parent() -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-
-
 if __name__ == "__main__":
     start_logging()
-    sys.exit(supervise([Child(**child) for child in json.loads(sys.argv[1])]))
+    orders = json.loads(sys.argv[1])
+    sys.exit(Supervisor([Plan(**plan) for plan in orders["plans"]], orders["startup_json"]).run())

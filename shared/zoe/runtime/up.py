@@ -9,43 +9,66 @@ from dataclasses import asdict
 from typing import NoReturn
 
 from zoe.build import SERVICES
+from zoe.errors import SetupError
+from zoe.redaction import redact
+from zoe.runtime import PYTHON, run_command
+from zoe.runtime.child import Plan
 from zoe.runtime.embedded import lock_data_folder, server_command
-from zoe.runtime.supervisor import Child
-from zoe.settings import Settings
+from zoe.settings import Settings, load_settings
+from zoe.startup.lines import failure_line, print_lines, startup_line
 
 log = logging.getLogger("zoe")
 
 DEFAULT_HTTP_PORT = 8470
-_PYTHON = [sys.executable, "-P", "-m"]
-_ZOE = [*_PYTHON, "zoe"]
 
 
-def up(settings: Settings, workers: int) -> NoReturn:
+def up(workers: int, startup_json: bool) -> NoReturn:
+    if startup_json:
+        print_lines([startup_line("booting", ready=False, blockers=["startup: booting"])])
+    try:
+        plans = _plans(load_settings(), workers, startup_json)
+    except SetupError as error:
+        if startup_json:
+            print_lines([failure_line(redact(str(error)))])
+        raise
+    # A fresh interpreter sheds the command line's libraries, which would sit idle for months.
+    orders = json.dumps({"plans": [asdict(plan) for plan in plans], "startup_json": startup_json})
+    os.execv(sys.executable, [*PYTHON, "zoe.runtime.supervisor", orders])
+
+
+def _plans(settings: Settings, workers: int, startup_json: bool) -> list[Plan]:
     os.umask(0o077)
     lock = lock_data_folder(settings.data_dir)
     os.set_inheritable(lock, True)
-    children = []
-    if settings.redis_url is None:
-        # The server shares the lock, so that two can never write to one folder.
-        server_log = str(settings.data_dir / "redis.log")
-        children.append(Child("the store", server_command(settings), lock=lock, log=server_log))
+    plans = [] if settings.redis_url else [_server(settings, lock)]
     port = DEFAULT_HTTP_PORT if settings.http_port is None else settings.http_port
-    children.append(_run("the services", SERVICES, port))
-    children += [_run(f"worker {number}", ("workers",), 0) for number in range(2, workers + 1)]
+    plans.append(_run("the services", SERVICES, port, startup_json))
+    plans += [_run(f"worker {number}", ("workers",)) for number in range(2, workers + 1)]
     if settings.bot_token is None:
         log.info(
             "No bot token, so the terminal is the front door (`zoe chat`). To add Telegram, get a"
             " token from @BotFather, put TELEGRAM_BOT_TOKEN=... in .env and start ZOE again."
         )
-        if _has_input():
-            children.append(Child("the chat", [*_ZOE, "chat", "--wait"], foreground=True))
-    # A fresh interpreter sheds the command line's libraries, which would sit idle for months.
-    plan = json.dumps([asdict(child) for child in children])
-    os.execv(sys.executable, [*_PYTHON, "zoe.runtime.supervisor", plan])
+        if _has_input() and not startup_json:
+            plans.append(Plan("the chat", "chat", [*PYTHON, "zoe", "chat", "--wait"]))
+    return plans
 
 
-def _run(name: str, services: tuple[str, ...], port: int) -> Child:
-    return Child(name, [*_ZOE, "run", *services], {"ZOE_HTTP_PORT": str(port or "off")})
+def _server(settings: Settings, lock: int) -> Plan:
+    return Plan(
+        "the store",
+        "server",
+        server_command(settings),
+        stdout=2,
+        lock=lock,  # The server shares the lock, so that two can never write to one folder.
+        socket=str(settings.socket_path),
+        log=str(settings.data_dir / "redis.log"),
+    )
+
+
+def _run(name: str, services: tuple[str, ...], port: int = 0, startup_json: bool = False) -> Plan:
+    command = run_command(services, startup_json)
+    return Plan(name, "services", command, {"ZOE_HTTP_PORT": str(port or "off")})
 
 
 def _has_input() -> bool:

@@ -1,0 +1,39 @@
+"""The watchdog's two calls out. Both say whether they got through."""
+
+import logging
+from http.client import HTTPException
+
+import anyio
+
+from zoe.settings import Settings
+
+log = logging.getLogger("zoe")
+
+_SECONDS = 10
+
+
+async def send_directly(settings: Settings, token: str, chat: int, text: str) -> bool:
+    """The last resort, past the outbox and the notifier."""
+    from telegram.error import TelegramError
+
+    from zoe.bot import open_bot
+
+    try:
+        async with open_bot(settings, token) as bot:
+            await bot.send_message(chat, text, read_timeout=_SECONDS)
+    except TelegramError as error:
+        log.warning("The owner could not be told yet: %s", error.message)
+        return False
+    return True
+
+
+async def ping(url: str) -> bool:
+    from urllib.request import urlopen  # Far lighter than aiohttp, for a process without it.
+
+    try:
+        await anyio.to_thread.run_sync(
+            lambda: urlopen(url, timeout=_SECONDS).close(), abandon_on_cancel=True
+        )
+    except (OSError, HTTPException, ValueError):
+        return False
+    return True
