@@ -83,7 +83,7 @@ async def _restarts(store: Store) -> dict[str, list[str]]:
 
 
 async def _unfinished(store: Store, stream: str) -> int:
-    if not await store.call("EXISTS", stream):
+    if not await store.call("XLEN", stream):
         return 0
     groups = await store.call("XINFO GROUPS", stream)
     return sum(g["pending"] + (g["lag"] or 0) for g in groups if g["name"] == keys.GROUP)
