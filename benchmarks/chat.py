@@ -5,6 +5,7 @@ import time
 
 from benchmarks.bench import USERS, answer_time, command_time, deployed, spread
 from tests.support.claude import Answer, echo
+from tests.support.http import free_port
 from tests.support.waiting import until
 from zoe.build import SERVICES
 
@@ -64,7 +65,7 @@ async def memory():
         server, everything = sorted(up.children(), key=lambda child: child.pid)
         up.suspend()  # Keeps its server, and restarts nothing.
         everything.kill()
-        apart = [zoe.spawn("run", service) for service in SERVICES]
+        apart = [zoe.spawn("run", name, ZOE_HTTP_PORT=str(free_port())) for name in SERVICES]
         await telegram.ask("again")
         yield "one process for each service, PSS", mebibytes([server, *apart])
 

@@ -6,3 +6,9 @@ SETUP_EXIT_CODE = 78
 
 class SetupError(Exception):
     """Something that only the user can put right. The text names it and the fix."""
+
+
+def first_cause(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

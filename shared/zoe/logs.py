@@ -1,7 +1,11 @@
 """Operator-facing lines on stderr. What happened to messages is in the streams, not here."""
 
 import logging
+import sys
+import traceback
+from collections.abc import Callable
 
+from zoe.errors import SETUP_EXIT_CODE, SetupError, first_cause
 from zoe.redaction import redact
 
 
@@ -15,3 +19,18 @@ def start_logging() -> None:
     handler.setFormatter(_RedactingFormatter("%(asctime)s %(message)s", "%H:%M:%S"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("zoe").setLevel(logging.INFO)
+
+
+def run_main(main: Callable[[], object]) -> None:
+    """Run a whole program, whose errors show no secret."""
+    start_logging()
+    sys.excepthook = _print_redacted
+    try:
+        main()
+    except* SetupError as group:
+        print(redact(str(first_cause(group))), file=sys.stderr)
+        sys.exit(SETUP_EXIT_CODE)
+
+
+def _print_redacted(_: object, error: BaseException, __: object) -> None:
+    sys.stderr.write(redact("".join(traceback.format_exception(error))))

@@ -109,5 +109,12 @@ class Troubles(Record):
     model: str = ""
 
 
+class Alarms(Record):
+    kind = "alarms"
+
+    #: The troubles that the owner knows of, each with what to say when it is over.
+    told: dict[str, str] = {}
+
+
 def conversation(chat: int, thread: int) -> str:
     return f"{chat}:{thread}"

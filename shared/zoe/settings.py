@@ -120,6 +120,12 @@ def _folder(text: str) -> Path:
     return _path(text).resolve()
 
 
+def _secret_url(text: str) -> str:
+    _http_url(text)
+    keep_secret(text)
+    return text
+
+
 _bot_token = _matching(r"\d+:[\w-]+", "paste the whole token from @BotFather, like 123456:ABC-def")
 _api_key = _matching(r"[!-~]+", "paste the key alone, with no spaces")
 _model = _matching(r"[\w.:/@-]+", "write a model's id, such as claude-sonnet-5-6")
@@ -164,6 +170,7 @@ class Settings:
     http_host: str = _setting("ZOE_HTTP_HOST", str, "127.0.0.1")
     #: None where it is not set, and 0 where it is switched off.
     http_port: int | None = _setting("ZOE_HTTP_PORT", _port)
+    ping_url: str | None = _setting("ZOE_PING_URL", _secret_url)
 
     @property
     def models(self) -> dict[Tier, str]:

@@ -63,13 +63,13 @@ async def test_an_outage_is_waited_out_in_order(zoe, telegram):
 
 async def test_a_429_of_35_seconds_holds_its_chat_across_a_restart(zoe, telegram):
     telegram.fail("sendMessage", flood(35))
-    await zoe.start("notifier")
+    await zoe.start()
     await send(zoe, "first")
     await send(zoe, "second")
     (event,) = await until(lambda: zoe.events("send_fail_transient"))
     assert event["wait_ms"] == "35000"
     await zoe.stop()
-    await zoe.start("notifier")
+    await zoe.start()
     await send(zoe, "elsewhere", GUEST)
     await telegram.next(GUEST)
     assert [call.params["text"] for call in telegram.called("sendMessage")] == [

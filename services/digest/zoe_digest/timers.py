@@ -15,4 +15,5 @@ async def fire_timers(process: Process) -> None:
         rung.clear()
         args: dict[str, object] = {"now": str(time.time()), "batch": _BATCH}
         due: float | None = await process.store.script("fire_timers", float | None, args)
+        process.report("digest", "healthy")
         await wait_for(rung, math.inf if due is None else due - time.time())

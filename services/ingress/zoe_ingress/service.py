@@ -31,7 +31,8 @@ _PASTE_RECHECK = 0.1
 
 async def serve(context: Context) -> None:
     if (token := context.settings.bot_token) is None:
-        return
+        context.process.report("telegram", "unconfigured")
+        return context.process.report("ingress", "healthy")
     async with open_bot(context.settings, token) as bot:
         await context.until_stopping(partial(_poll_forever, context, bot))
 
@@ -41,24 +42,27 @@ async def _poll_forever(context: Context, bot: Bot) -> None:
     door = await open_door(context.settings, context.store, writer)
     intake = Intake(bot.token.partition(":")[0], door, context.store, writer)
     log.info("Listening on Telegram.")
-    offset, failures, conflict_at = None, 0, -math.inf
+    context.process.report("ingress", "healthy")
+    context.process.report("telegram", "running")
+    # A quick poll shows at once that Telegram can be heard: at the start, and after trouble.
+    offset, failures, seconds, conflict_at = None, 0, 0, -math.inf
     while True:
         try:
-            # After trouble, a quick poll shows at once that it is over; a rival needs a long one.
-            is_quick = failures and time.monotonic() - conflict_at > _RIVAL_GONE_AFTER
-            batch = await _poll(bot, offset, 1 if is_quick else POLL_SECONDS)
+            batch = await _poll(bot, offset, seconds)
         except TelegramError as error:
-            failures += 1
+            failures, seconds = failures + 1, 1
             conflict_at = time.monotonic() if isinstance(error, Conflict) else conflict_at
             wait = min(0.25 * 2 ** min(failures, 10), _LONGEST_WAIT)
             wait = retry_after(error) if isinstance(error, RetryAfter) else wait
             await writer.commit(_report(context, error, failures, wait))
             await anyio.sleep(wait)
             continue
+        seconds = POLL_SECONDS
         # A rival poller lets some polls through, so one success does not show that it is gone.
         if time.monotonic() - conflict_at > _RIVAL_GONE_AFTER:
             failures = 0
-            context.process.report("ingress", None)
+        if failures < _FAILURES_TO_REPORT:
+            context.process.report("telegram", "healthy")
         # Polling with no offset confirms nothing, and is right after ids start anew too.
         offset, waiting = await intake.take(batch)
         if waiting:
@@ -81,8 +85,7 @@ def _report(context: Context, error: TelegramError, failures: int, wait: float) 
     changes = Changes().publish(PollError(trace_id=trace_id, error=cause, wait_ms=int(wait * 1000)))
     if failures == (1 if isinstance(error, InvalidToken) else _FAILURES_TO_REPORT):
         log.warning("%s", cause)
-    if failures >= _FAILURES_TO_REPORT or isinstance(error, InvalidToken):
-        context.process.report("ingress", cause)
+    context.process.report("telegram", "failed", cause)
     if failures == _FAILURES_TO_REPORT and isinstance(error, Conflict):  # Sending still works.
         changes.publish(Alert(trace_id=trace_id, topic="conflict", text=cause))
     return changes

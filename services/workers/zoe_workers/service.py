@@ -26,6 +26,7 @@ from zoe_workers.jobs.tip import pick_tip
 from zoe_workers.jobs.turn import run_turn
 from zoe_workers.kinds import load_kinds, user_files
 from zoe_workers.model.gateway import settle_abandoned
+from zoe_workers.model.key import watch_key
 from zoe_workers.model.loading import Claude, load_claude
 from zoe_workers.model.prices import Prices
 from zoe_workers.work import GiveUp, Park, Postpone, Work
@@ -49,11 +50,9 @@ def check(settings: Settings) -> None:
 
 async def serve(context: Context) -> None:
     claude = await load_claude(context.settings)
-    if claude is None:
-        context.process.report("workers", "Chat is off until ANTHROPIC_API_KEY is set.")
     worker = _Worker(context, claude)
     try:
-        await alongside(worker.consume, worker.watch_for_stops)
+        await alongside(worker.consume, worker.watch_for_stops, partial(watch_key, context, claude))
     finally:
         if claude:
             with anyio.move_on_after(1, shield=True):

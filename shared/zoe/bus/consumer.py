@@ -81,6 +81,7 @@ class Consumer:
     async def _take(self, tasks: TaskGroup) -> None:
         held = set(self._held)
         claim = await self._claim()
+        self.process.report(self.service, "healthy")
         self._full = claim.full
         if claim.full and claim.entries:
             self._rung.set()
@@ -125,6 +126,7 @@ class Consumer:
                     await self._stopping.wait()
                     return  # The queue stays, so that nothing overtakes it.
                 continue
+            self.process.worked(self.service)
             self._held.discard(queue.popleft().id)
             if self._full:
                 self._rung.set()

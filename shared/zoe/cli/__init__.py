@@ -1,5 +1,6 @@
 """The `zoe` command. Each subcommand imports what it needs, so that all of them start quickly."""
 
+import os
 import sys
 from collections.abc import Awaitable, Callable
 from typing import Annotated
@@ -7,9 +8,8 @@ from typing import Annotated
 import typer
 
 from zoe.build import SERVICES
-from zoe.errors import SETUP_EXIT_CODE, SetupError
-from zoe.logs import start_logging
-from zoe.redaction import redact
+from zoe.logs import run_main
+from zoe.runtime import STARTUP_JSON, run_command
 from zoe.settings import load_settings
 
 app = typer.Typer(
@@ -20,24 +20,29 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+_StartupJson = Annotated[
+    bool, typer.Option(STARTUP_JSON, help="Report the start on stdout, as JSON lines.")
+]
+
 
 @app.command()
-def up(workers: Annotated[int, typer.Option(min=1, max=64, help="Worker processes.")] = 1) -> None:
+def up(
+    workers: Annotated[int, typer.Option(min=1, max=64, help="Worker processes.")] = 1,
+    startup_json: _StartupJson = False,
+) -> None:
     """Run all of ZOE, with its own store unless REDIS_URL is set."""
     from zoe.runtime.up import up
 
-    up(load_settings(), workers)
+    up(workers, startup_json)
 
 
 @app.command()
-def run(services: Annotated[list[str], typer.Argument(help=", ".join(SERVICES))]) -> None:
+def run(
+    services: Annotated[list[str], typer.Argument(help=", ".join(SERVICES))],
+    startup_json: _StartupJson = False,
+) -> None:
     """Run some services in this process."""
-    if unknown := set(services) - set(SERVICES):
-        raise SetupError(f"There is no service {min(unknown)}: choose from {', '.join(SERVICES)}.")
-    settings = load_settings()
-    from zoe.runtime.host import run_services
-
-    _run(lambda: run_services(settings, tuple(name for name in SERVICES if name in services)))
+    os.execv(sys.executable, run_command(services, startup_json))
 
 
 @app.command()
@@ -49,11 +54,11 @@ def chat(wait: Annotated[bool, typer.Option(help="Wait for ZOE to start.")] = Fa
 
 
 @app.command()
-def status() -> None:
+def status(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
     """Show what is running. Exits with 1 if anything is wrong."""
     from zoe.cli.inspect import show_status
 
-    _run(lambda: show_status(load_settings()))
+    _run(lambda: show_status(load_settings(), as_json))
 
 
 @app.command()
@@ -126,19 +131,4 @@ def _run(command: Callable[[], Awaitable[int | None]]) -> None:
 
 
 def main() -> None:
-    start_logging()
-    sys.excepthook = _print_redacted
-    try:
-        app(prog_name="zoe")
-    except* SetupError as group:
-        error: BaseException = group
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        print(redact(str(error)), file=sys.stderr)
-        sys.exit(SETUP_EXIT_CODE)
-
-
-def _print_redacted(_: object, error: BaseException, __: object) -> None:
-    import traceback
-
-    sys.stderr.write(redact("".join(traceback.format_exception(error))))
+    run_main(lambda: app(prog_name="zoe"))

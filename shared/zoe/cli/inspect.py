@@ -10,6 +10,8 @@ from zoe.bus.dead import drop, replay
 from zoe.bus.store import Store, entry_time
 from zoe.bus.writer import Writer
 from zoe.reports.status import describe_status, read_status
+from zoe.reports.status import describe_status, read_status, status_json
+from zoe.reports.trace import describe_trace, read_trace
 from zoe.settings import Settings
 from zoe.text import counted
 
@@ -21,13 +23,13 @@ async def open_store(settings: Settings, *, wait: bool = False) -> AsyncIterator
         yield store
 
 
-async def show_status(settings: Settings) -> int:
+async def show_status(settings: Settings, as_json: bool) -> int:
     async with open_store(settings) as store:
         status = await read_status(store)
-        print(describe_status(status))
-        if code := await store.call("GET", keys.PAIRING_CODE):
+        print(status_json(status) if as_json else describe_status(status))
+        if not as_json and (code := await store.call("GET", keys.PAIRING_CODE)):
             print(f"\nTo become the owner, send your bot this pairing code: {code}")
-    return 1 if status.problems else 0
+    return 1 if status.problems or status.starting else 0
 
 
 async def show_dead(settings: Settings, replay_id: str | None, drop_id: str | None) -> int:

@@ -4,7 +4,7 @@
 -- args.dead      processes that the caller has seen to be gone
 -- args.roles     services that it wants to be the one active copy of
 -- args.lease_ms, args.beat_ms
--- Answers the roles that it holds, or null if its own lease was ended.
+-- Answers the roles that it holds and the processes that it buried, or null if its own lease was ended.
 
 local function remove(process)
   redis.call('HDEL', PROCESSES, process)
@@ -13,15 +13,17 @@ local function remove(process)
   redis.call('PUBLISH', BELL, PROCESSES)
 end
 
+local buried = {}
 local function bury(process)
   if not is_alive(process) then return end
+  buried[#buried + 1] = redis.call('HGET', PROCESSES, process)
   remove(process)
   redis.call('SET', DIED_PREFIX .. process, 1, 'EX', 7 * 86400)
 end
 
 if args.action == 'leave' then
   remove(args.process)
-  return '[]'
+  return '{"held":[],"buried":[]}'
 end
 if args.action == 'renew' and not is_alive(args.process) then return 'null' end
 
@@ -49,4 +51,4 @@ for _, role in ipairs(args.roles) do
   end
   if holder == args.process then held[#held + 1] = role end
 end
-return json_list(held)
+return '{"held":' .. json_list(held) .. ',"buried":[' .. table.concat(buried, ',') .. ']}'

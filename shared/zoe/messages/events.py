@@ -49,6 +49,13 @@ class Respawn(Message, tag="respawn", kw_only=True, frozen=True):
     reason: str
 
 
+class Watched(Message, tag="watchdog", kw_only=True, frozen=True):
+    """A trouble began, or is over."""
+
+    topic: str
+    over: bool
+
+
 class Alert(Message, tag="alert", kw_only=True, frozen=True):
     """Something to tell the owner, at most once a day for each `topic`."""
 

@@ -20,6 +20,9 @@ Failure = Literal[
     "set_aside",
     "unusable",
 ]
+KEY_REJECTED = (
+    "Claude rejected the API key. Put a working ANTHROPIC_API_KEY in .env and restart ZOE."
+)
 
 
 class Job(ChatMessage, kw_only=True, frozen=True):

@@ -60,6 +60,7 @@ class Supervisor:
             wake_at = min([look_at, *(c.start_at for c in self._children if c.popen is None)])
             ready, _, _ = select.select([signals], [], [], max(wake_at - time.monotonic(), 0))
             if ready and set(os.read(signals, 256)) - {signal.SIGCHLD}:
+                log.info("Stopping. An answer in progress gets a few seconds to finish.")
                 return 0
 
     def _plan_restart(self, child: Child, reason: str) -> None:

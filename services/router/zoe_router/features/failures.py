@@ -1,6 +1,7 @@
 """What the user is told when a job could not be done, and what to do next."""
 
-from zoe.messages.jobs import Failure
+from zoe.messages.jobs import KEY_REJECTED, Failure
+from zoe.records import Alarms
 from zoe.text import clip
 from zoe_router.features import alerts, budget
 from zoe_router.step import Step
@@ -8,9 +9,7 @@ from zoe_router.step import Step
 #: What only the owner can put right.
 _FIXES: dict[Failure, str] = {
     "no_key": "Chat needs a Claude key. Put ANTHROPIC_API_KEY in .env and restart ZOE.",
-    "key_rejected": (
-        "Claude rejected the API key. Put a working ANTHROPIC_API_KEY in .env and restart ZOE."
-    ),
+    "key_rejected": KEY_REJECTED,
     "no_credit": "The Claude account is out of credit. Add some in the Anthropic Console.",
 }
 _TEXTS: dict[Failure, str] = {
@@ -60,7 +59,7 @@ def explain(step: Step, reason: Failure, detail: str, user: int) -> str:
     fix = _FIXES[reason]
     is_news = reason == "no_key" or alerts.model_is_down(step, fix)
     if not step.is_owner(user):
-        if is_news:
+        if is_news and not (reason == "key_rejected" and "claude" in step.get(Alarms).told):
             alerts.tell_owner(step, reason, fix, always=reason != "no_key")
         return "I can't reach Claude until the owner fixes its key or credit. Commands still work."
     return (

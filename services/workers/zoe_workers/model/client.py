@@ -8,7 +8,7 @@ import aiohttp
 import anthropic
 import msgspec
 
-from zoe.messages.jobs import Failure
+from zoe.messages.jobs import KEY_REJECTED, Failure
 from zoe.settings import Settings
 from zoe_workers.model.replies import CallError, Json, Reply
 
@@ -44,6 +44,18 @@ class Client:
 
     async def close(self) -> None:
         await self._sdk.close()
+
+    async def check_key(self) -> str | None:
+        """What is wrong, by a call that is free. A stand-in API need not know that call."""
+        try:
+            await self._sdk.get("/v1/models?limit=1", cast_to=bytes, options={"timeout": 10})
+        except anthropic.AuthenticationError:
+            return KEY_REJECTED
+        except anthropic.APIConnectionError:
+            return "Claude cannot be reached. Check the network and ANTHROPIC_BASE_URL."
+        except anthropic.APIError:
+            pass
+        return None
 
     async def call(self, request: Json, reply: Reply, on_text: Callable[[Reply], None]) -> None:
         """Fills `reply` as the answer streams in. Raises `CallError` unless it comes whole."""
