@@ -180,3 +180,16 @@ async def test_a_part_that_is_never_confirmed_does_not_cost_the_rest(zoe, telegr
     await send(zoe, "a" * 3000 + "\n" + "b" * 3000, GUEST)
     await telegram.find("b" * 3000, GUEST)
     assert "never confirmed" in (await telegram.next()).text
+
+
+async def test_status_says_so_while_nothing_gets_out(zoe, telegram):
+    telegram.fail("sendMessage", *[Refusal(502)] * 99)
+    await zoe.start()
+    await send(zoe, "hello")
+
+    async def says(text):
+        return text in (await zoe.run("status")).out
+
+    await until(lambda: says("Messages are not getting out"))
+    telegram.mend("sendMessage")
+    await until(lambda: says("All is well"))

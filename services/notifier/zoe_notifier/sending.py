@@ -13,11 +13,12 @@ from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.bus.consumer import Later
 from zoe.bus.delivery import Delivery
-from zoe.bus.store import Store, entry_time
+from zoe.bus.process import Process
+from zoe.bus.store import entry_time
 from zoe.messages.talk import Outbound, Send, SendFailed, SendRetried
 from zoe.reports.trace import link_message
 from zoe.screen import note_sending, note_shown
-from zoe_notifier.attempts import MOST_REPEATS, Progress, after_failure
+from zoe_notifier.attempts import FIRST_WAITS, MOST_REPEATS, Progress, after_failure
 from zoe_notifier.chats import Chats
 from zoe_notifier.markdown import Styled
 from zoe_notifier.parts import Part, parts_of
@@ -36,10 +37,10 @@ class _Slot(msgspec.Struct):
 
 class Sending:
     def __init__(
-        self, bot: Bot, store: Store, chats: Chats, delivery: Delivery, send: Send
+        self, bot: Bot, process: Process, chats: Chats, delivery: Delivery, send: Send
     ) -> None:
         self._bot = bot
-        self._store = store
+        self._process = process
         self._chats = chats
         self._delivery = delivery
         self._send = send
@@ -77,7 +78,7 @@ class Sending:
         return self._delivered(parts, edit)
 
     async def _read_slot(self) -> _Slot | None:
-        stored = self._send.slot and await self._store.call("GET", keys.slot(self._send.slot))
+        stored = self._send.slot and await self._process.store.call("GET", keys.slot(self._send.slot))
         return msgspec.json.decode(stored, type=_Slot) if stored else None
 
     async def _send_part(self, part: Part, *, last: bool, edit: int) -> None:
@@ -100,6 +101,7 @@ class Sending:
                 edit=edit,
             )
         self._progress = progress.delivered(message_id)
+        self._report(None)
         if not last:
             await self._save()
 
@@ -121,6 +123,8 @@ class Sending:
         if (retry := after_failure(self._progress, error, now, editing=editing)) is None:
             return self._failed(error.message)
         self._progress, chat = retry.progress, self._chats[self._send.chat]
+        if self._progress.failures > len(FIRST_WAITS):
+            self._report(f"Messages are not getting out: {error.message}")
         if isinstance(error, RetryAfter):
             chat.quiet_until = now + retry.wait
         retried = SendRetried(
@@ -128,6 +132,10 @@ class Sending:
         )
         await self._save(Changes().publish(retried), quiet=str(chat.quiet_until))
         raise Later(retry.wait)
+
+    def _report(self, problem: str | None) -> None:
+        if problem or "sending" in self._process.info.parts:
+            self._process.report("sending", "failed" if problem else "healthy", problem)
 
     async def _save(self, changes: Changes | None = None, **notes: str) -> None:
         progress = msgspec.json.encode(self._progress).decode()

@@ -61,8 +61,8 @@ class _Notifier:
             case Send() if message.chat == TERMINAL:
                 return _to_terminal(delivery, message)
             case Send() if self._bot:
-                store = self._context.store
-                return await Sending(self._bot, store, self.chats, delivery, message).run()
+                process = self._context.process
+                return await Sending(self._bot, process, self.chats, delivery, message).run()
             case Send():
                 raise Later(3600)  # It goes out once ZOE is started with a token again.
             case AnswerTap() | SetMenu():

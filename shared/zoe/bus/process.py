@@ -68,8 +68,6 @@ class Process:
         self.info = ProcessInfo(self.name, host, pid, build_id(), time.time(), services, supervised)
         self.store = store
         self.bell = Bell(store)
-        #: Held while an entry that may have crashed a process runs.
-        self.quarantine = anyio.Lock()
         #: Called when a part changes, and at each beat.
         self.on_report: Callable[[], None] = lambda: None
         self._roles = roles

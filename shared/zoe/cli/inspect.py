@@ -9,9 +9,7 @@ from zoe.bus.changes import timestamp
 from zoe.bus.dead import drop, replay
 from zoe.bus.store import Store, entry_time
 from zoe.bus.writer import Writer
-from zoe.reports.status import describe_status, read_status
 from zoe.reports.status import describe_status, read_status, status_json
-from zoe.reports.trace import describe_trace, read_trace
 from zoe.settings import Settings
 from zoe.text import counted
 
