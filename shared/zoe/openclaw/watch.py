@@ -1,0 +1,36 @@
+"""Keeps `GatewayState` fresh, over one connection that is almost always idle."""
+
+import time
+
+import anyio
+
+from zoe.bus.changes import Changes
+from zoe.bus.process import wait_for
+from zoe.openclaw.access import connect
+from zoe.openclaw.errors import GatewayError
+from zoe.openclaw.session import Session
+from zoe.openclaw.state import GatewayState
+from zoe.runtime.context import Context
+
+_SECONDS_WHILE_READY = 30
+_SECONDS_OTHERWISE = 10
+
+
+async def watch_gateway(context: Context) -> None:
+    settings, writer = context.settings, context.process.writer("gateway")
+
+    async def record(summary: str, *, ready: bool) -> None:
+        state = GatewayState(ready, summary, time.time())
+        await writer.commit(Changes().put(GatewayState.key(), state))
+
+    while settings.gateway_url:
+        try:
+            async with connect(settings, context.store) as gateway:
+                while True:
+                    # What a task does first, and what a gateway that is draining refuses.
+                    await Session(next(iter(settings.agents), "main"), "check").read(gateway)
+                    await record("The gateway is ready.", ready=True)
+                    await wait_for(gateway.closed, _SECONDS_WHILE_READY)
+        except GatewayError as trouble:
+            await record(str(trouble), ready=False)
+        await anyio.sleep(_SECONDS_OTHERWISE)
