@@ -1,5 +1,6 @@
 import asyncio
 import re
+import shutil
 import time
 
 import anyio
@@ -218,3 +219,21 @@ async def test_a_draining_gateway_holds_new_tasks_and_loses_no_result(zoe, model
     await openclaw.process.exit_code()
     await openclaw.start()
     assert ((await task.result()).text, len(model.requests)) == ("Seven.", 1)
+
+
+async def test_a_gateway_that_stays_away_or_forgets_never_gets_a_task_twice(zoe, model, openclaw):
+    await zoe.start(*SERVICES)
+    older, _ = await running(zoe, model)
+    newer, _ = await running(zoe, model)
+    journals = [keys.JOURNAL_PREFIX + task.job.job_id for task in (older, newer)]
+    await until(lambda: zoe.store.call("HEXISTS", journals[1], "begun"))
+    openclaw.kill()
+    await older.until_told(errors.AWAY)
+    await zoe.stop()
+    await zoe.store.call("HSET", journals[0], "submitted_at", time.time() - 3600)
+    await zoe.start(*SERVICES)
+    written_off = await older.result()
+    assert (written_off.reason, written_off.cost) == ("deadline", DOLLAR)
+    shutil.rmtree(openclaw.folder / "state")
+    await openclaw.start()
+    assert ((await newer.result()).detail, len(model.requests)) == ("The gateway lost it.", 2)

@@ -1,5 +1,8 @@
 """`zoe gateway`: the subcommands for OpenClaw."""
 
+from functools import partial
+from typing import Annotated
+
 import typer
 
 from zoe.settings import load_settings
@@ -15,3 +18,33 @@ def pair() -> None:
     from zoe.openclaw.pairing import pair
 
     anyio.run(pair, load_settings())
+
+
+@app.command()
+def run(
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
+    startup_json: Annotated[
+        bool, typer.Option("--startup-json", help="JSON lines on stdout, and logs on stderr.")
+    ] = False,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="For /startup and /ws.")] = 8471,
+    stuck_after: Annotated[float, typer.Option(min=1, help="Seconds without progress.")] = 120,
+) -> None:
+    """Start a gateway, and report how its start goes."""
+    import anyio
+
+    from zoe.openclaw.wrapper import run_gateway
+
+    wrap = partial(run_gateway, as_json=startup_json, port=port, stuck_after=stuck_after)
+    raise typer.Exit(anyio.run(wrap, load_settings(), command))
+
+
+@app.command()
+def status(
+    as_json: Annotated[bool, typer.Option("--json", help="Print the startup snapshot.")] = False,
+) -> None:
+    """Show the state of a running gateway. Exits with 1 unless it is ready."""
+    import anyio
+
+    from zoe.openclaw.status import show_status
+
+    raise typer.Exit(anyio.run(partial(show_status, as_json=as_json), load_settings()))

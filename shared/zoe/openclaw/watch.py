@@ -18,6 +18,7 @@ _SECONDS_OTHERWISE = 10
 
 async def watch_gateway(context: Context) -> None:
     settings, writer = context.settings, context.process.writer("gateway")
+    unused = Session(next(iter(settings.agents), "main"), "check")
 
     async def record(summary: str, *, ready: bool) -> None:
         state = GatewayState(ready, summary, time.time())
@@ -28,7 +29,7 @@ async def watch_gateway(context: Context) -> None:
             async with connect(settings, context.store) as gateway:
                 while True:
                     # What a task does first, and what a gateway that is draining refuses.
-                    await Session(next(iter(settings.agents), "main"), "check").read(gateway)
+                    await gateway.call("chat.history", sessionKey=unused.key, limit=1)
                     await record("The gateway is ready.", ready=True)
                     await wait_for(gateway.closed, _SECONDS_WHILE_READY)
         except GatewayError as trouble:
