@@ -4,7 +4,8 @@ import base64
 import hashlib
 import secrets
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+# Not cryptography: once that is installed, python-telegram-bot loads it, at 8 MiB.
+from nacl.signing import SigningKey
 
 from zoe import keys
 from zoe.bus.store import Store
@@ -13,13 +14,13 @@ from zoe.redaction import keep_secret
 
 class Device:
     def __init__(self, seed: bytes) -> None:
-        self._key = Ed25519PrivateKey.from_private_bytes(seed)
-        public = self._key.public_key().public_bytes_raw()
+        self._key = SigningKey(seed)
+        public = bytes(self._key.verify_key)
         self.id = hashlib.sha256(public).hexdigest()
         self.public_key = _base64url(public)
 
     def sign(self, text: str) -> str:
-        return _base64url(self._key.sign(text.encode()))
+        return _base64url(self._key.sign(text.encode()).signature)
 
 
 async def shared_device(store: Store) -> Device:
