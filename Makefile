@@ -7,7 +7,7 @@ run: .venv/.run
 	@$(BIN)/zoe up
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n 4
+	$(BIN)/pytest -q -n 4 -rfEs
 
 lint: .venv/.dev
 	$(BIN)/ruff check

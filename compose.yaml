@@ -53,6 +53,7 @@ services:
     volumes:
       - ${WORKSPACE:-no-workspace}:/workspace:ro
       - ${ZOE_WORKERS_DIR:-./workers}:/home/zoe/workers:ro
+    networks: [default, agents]
 
   notifier:
     <<: *service
@@ -62,7 +63,29 @@ services:
     <<: *service
     command: [run, digest]
 
+  openclaw:
+    profiles: [openclaw]
+    image: openclaw/openclaw:2026.9.6
+    environment:
+      OPENCLAW_GATEWAY_TOKEN: ${OPENCLAW_GATEWAY_TOKEN:-}
+      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+      OPENCLAW_CONFIG_PATH: /etc/openclaw/openclaw.json
+      OPENCLAW_CONFIG_READONLY: "1"
+      OPENCLAW_NO_RESPAWN: "1"
+      OPENCLAW_NO_AUTO_UPDATE: "1"
+    volumes: ["openclaw:/home/node/.openclaw", "./openclaw:/etc/openclaw:ro"]
+    # Agents run what a model tells them to, so Redis is on another network.
+    networks: [agents]
+    restart: unless-stopped
+    # It lets running tasks finish for up to 315 s.
+    stop_grace_period: 330s
+    cap_drop: [ALL]
+
+networks:
+  agents:
+
 volumes:
   redis:
+  openclaw:
   # Empty: stands in when WORKSPACE is not set.
   no-workspace:

@@ -3,9 +3,10 @@
 import asyncio
 import sys
 
-from benchmarks import chat, plans, reports
+from benchmarks import chat, dispatch, plans, reports
 
-BENCHMARKS = {**chat.BENCHMARKS, **plans.BENCHMARKS, **reports.BENCHMARKS}
+_MODULES = (chat, plans, dispatch, reports)
+BENCHMARKS = {name: run for module in _MODULES for name, run in module.BENCHMARKS.items()}
 
 
 async def main(names):

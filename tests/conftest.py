@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from zoe.messages.dispatch import Dispatch
 
 from tests.support.claude import Claude
 from tests.support.deployment import Deployment, environment
@@ -13,6 +12,7 @@ from tests.support.plans import Cast
 from tests.support.server import Proxy, RedisServer
 from tests.support.telegram import Telegram
 from zoe.bus.store import Store
+from zoe.messages.dispatch import Dispatch
 from zoe.settings import parse_settings
 from zoe_workers import service
 

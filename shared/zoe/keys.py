@@ -8,12 +8,13 @@ REPORTS: Final = "zoe:reports"
 CHAT_LANE: Final = "zoe:jobs:chat"
 SUBTASK_LANE: Final = "zoe:jobs:subtask"
 ACTION_LANE: Final = "zoe:jobs:action"
+DISPATCH_LANE: Final = "zoe:jobs:dispatch"
 
 #: How many jobs of each lane may run at once, across all worker processes.
 LANE_LIMITS: Final = {
     CHAT_LANE: 32,
     SUBTASK_LANE: 6,
-    "zoe:jobs:dispatch": 3,
+    DISPATCH_LANE: 3,
     ACTION_LANE: 4,
     "zoe:jobs:media": 1,
 }
@@ -37,6 +38,7 @@ HOLDS: Final = "zoe:ledger:holds"
 PARKED: Final = "zoe:ledger:parked"
 WOKEN: Final = "zoe:ledger:woken"
 PAIRING_CODE: Final = "zoe:pairing-code"
+DEVICE_KEY: Final = "zoe:gateway:device-key"
 
 # Scripts add the rest of these names themselves.
 JOURNAL_PREFIX: Final = "zoe:journal:"

@@ -60,6 +60,15 @@ def _user_ids(text: str) -> tuple[int, ...]:
     return tuple(map(int, _words(text)))
 
 
+def _agent(text: str) -> str:
+    name = _matching(r"[a-z0-9][a-z0-9_-]{0,63}", "name agents by their ids, such as zoey")
+    return name(text.lower().removeprefix("@"))
+
+
+def _agents(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(_agent, _words(text) or [text])))
+
+
 def _prices(text: str) -> dict[str, tuple[int, int]]:
     prices = {}
     for word in _words(text):
@@ -153,14 +162,19 @@ class Settings:
 
     turn_budget: int = _setting("ZOE_TURN_BUDGET_USD", parse_usd, 2 * DOLLAR)
     plan_budget: int = _setting("ZOE_PLAN_BUDGET_USD", parse_usd, 5 * DOLLAR)
+    dispatch_budget: int = _setting("ZOE_DISPATCH_BUDGET_USD", parse_usd, DOLLAR)
     daily_budget: int = _setting("ZOE_DAILY_BUDGET_USD", parse_usd, 10 * DOLLAR)
     monthly_budget: int = _setting("ZOE_MONTHLY_BUDGET_USD", parse_usd, 50 * DOLLAR)
 
-    fix_agent: str | None = _setting("ZOE_FIX_AGENT", lambda text: _agents(text)[0])
     digest_at: str = _setting("ZOE_DIGEST_AT", _when, "0 20 * * *")
     github_repos: tuple[str, ...] = _setting("GITHUB_REPOS", _repos, ())
     github_token: str | None = _setting("GITHUB_TOKEN", _api_key)
     github_url: str = _setting("GITHUB_API_URL", _http_url, "https://api.github.com")
+
+    gateway_url: str | None = _setting("OPENCLAW_URL", _url("ws", "wss", "http", "https"))
+    gateway_token: str | None = _setting("OPENCLAW_GATEWAY_TOKEN", _api_key)
+    fix_agent: str | None = _setting("ZOE_FIX_AGENT", _agent)
+    agents: tuple[str, ...] = _setting("OPENCLAW_AGENTS", _agents, ("zoey", "wallet", "rolo"))
 
     redis_url: str | None = _setting("REDIS_URL", _url("redis", "rediss", "unix"))
     data_dir: Path = _setting("ZOE_DATA_DIR", _path, lambda: user_data_path("zoe"))

@@ -3,12 +3,12 @@
 import time
 
 import pytest
-from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
 
 from tests.support.plans import card_for, replying_to, report, step
 from tests.support.telegram import GUEST
 from tests.support.waiting import until
 from zoe import keys
+from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
 
 
 @pytest.fixture

@@ -269,7 +269,9 @@ async def test_a_plan_runs_from_a_piped_terminal(zoe, cast):
     assert out.rstrip().endswith("of $5.00.")
 
 
-async def test_a_step_that_reads_too_much_for_its_cap_still_writes_it_up(zoe, telegram, cast, folder):
+async def test_a_step_that_reads_too_much_for_its_cap_still_writes_it_up(
+    zoe, telegram, cast, folder
+):
     (folder / "big.py").write_text("x = 1  # A line of code.\n" * 790)
 
     def review(request):
@@ -288,7 +290,12 @@ async def test_a_cut_off_revision_never_replaces_a_whole_draft(zoe, telegram, cl
     cast.plans(step(1), step(2, 1, worker="comms-drafter"))
     await zoe.start()
     card = await card_for(telegram)
-    claude.then(Answer("Facts"), Answer("Whole"), verdict(65, "Dull"), Answer("Fra", stop_reason="max_tokens"))
+    claude.then(
+        Answer("Facts"),
+        Answer("Whole"),
+        verdict(65, "Dull"),
+        Answer("Fra", stop_reason="max_tokens"),
+    )
     await telegram.tap(card, "Approve")
     assert "score 65" in (await report(telegram)).text
     assert telegram.texts()[-2] == "Whole"
@@ -304,7 +311,9 @@ async def test_a_step_cut_short_by_the_plans_cap_pauses_and_shows_its_start(zoe,
     assert telegram.texts()[-2] == "It began"
 
 
-async def test_a_gate_does_not_ask_about_what_cannot_run_and_shows_its_output_once(zoe, telegram, claude, cast, gates):
+async def test_a_gate_does_not_ask_about_what_cannot_run_and_shows_its_output_once(
+    zoe, telegram, claude, cast, gates
+):
     cast.plans(step(1), step(2, gate=True), step(3, 1, 2))
     works = cast.worker
     cast.worker = lambda request: Refuse(401) if part(request) == 1 else works(request)

@@ -1,5 +1,4 @@
 import pytest
-from zoe.messages.dispatch import DispatchDone
 
 from tests.support.claude import Answer
 from tests.support.github import REPO, refusal
@@ -7,6 +6,7 @@ from tests.support.plans import calling
 from tests.support.telegram import GUEST
 from tests.support.waiting import until
 from zoe import keys
+from zoe.messages.dispatch import DispatchDone
 from zoe.reports.activity import Watched
 
 

@@ -14,7 +14,7 @@ API_KEY = "sk-ant-test-key-for-the-fake-api"
 #: Dollars per million tokens, which is micro-dollars per token: input, output.
 PRICES = {"claude-haiku-5-5": (0.1, 0.5), "claude-sonnet-5-6": (2, 10), "claude-opus-5-6": (4, 20)}
 _FIELDS = {"model", "max_tokens", "messages", "system", "stream", "tools", "tool_choice"}
-_FIELDS |= {"output_config", "cache_control", "metadata"}
+_FIELDS |= {"output_config", "cache_control", "metadata", "thinking"}
 _ERRORS = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -132,6 +132,8 @@ def _complaints(http, body):
         yield "unknown model"
     if not 1 <= body["max_tokens"] <= 128_000:
         yield "max_tokens is out of range"
+    if body.get("thinking", {}).get("type", "adaptive") != "adaptive":
+        yield f"thinking cannot be {body['thinking']}"
     turns = body["messages"]
     if not turns or turns[0]["role"] != "user" or turns[-1]["role"] != "user":
         yield "the conversation must begin and end with the user"

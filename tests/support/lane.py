@@ -1,12 +1,11 @@
 """Reads the dispatch lane and answers its jobs, as a worker would."""
 
-from zoe.messages.dispatch import DispatchProgress
-
 from tests.support.waiting import until
 from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.bus.writer import Writer
 from zoe.messages.base import from_fields
+from zoe.messages.dispatch import DispatchProgress
 
 
 class Lane:
@@ -26,8 +25,8 @@ class Lane:
         return job
 
     async def answer(self, job, kind, **fields):
-        names = ["trace_id", "chat", "job_id"] + ["task_id", "agent"] * (kind is not DispatchProgress)
+        names = ["trace_id", "chat", "job_id"] + ["task_id", "agent"] * (
+            kind is not DispatchProgress
+        )
         message = kind(**{name: getattr(job, name) for name in names}, **fields)
         await Writer(self._store, "test").commit(Changes().publish(message))
-
-

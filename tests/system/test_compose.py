@@ -16,11 +16,13 @@ COMPOSE = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
 
 
 def test_the_topology_is_durable_closed_and_can_scale():
-    assert {*COMPOSE} == {"redis", *SERVICES}
+    assert {*COMPOSE} == {"redis", "openclaw", *SERVICES}
+    assert COMPOSE["openclaw"]["networks"] == ["agents"] and "networks" not in COMPOSE["redis"]
+    assert "env_file" not in COMPOSE["openclaw"]
     for service in COMPOSE.values():
         assert not service.keys() & {"ports", "container_name"}
         assert service["restart"] == "unless-stopped"
-        assert service["healthcheck"]["test"]
+        assert service is COMPOSE["openclaw"] or service["healthcheck"]["test"]
     assert COMPOSE["redis"]["volumes"] == ["redis:/data"]
     assert all(volume.endswith(":ro") for volume in COMPOSE["workers"]["volumes"])
     dockerfile = (ROOT / "Dockerfile").read_text()

@@ -78,7 +78,9 @@ class Sending:
         return self._delivered(parts, edit)
 
     async def _read_slot(self) -> _Slot | None:
-        stored = self._send.slot and await self._process.store.call("GET", keys.slot(self._send.slot))
+        stored = self._send.slot and await self._process.store.call(
+            "GET", keys.slot(self._send.slot)
+        )
         return msgspec.json.decode(stored, type=_Slot) if stored else None
 
     async def _send_part(self, part: Part, *, last: bool, edit: int) -> None:

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
-
 from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.ledger import caps_at
 from zoe.messages.base import ChatMessage, Message, UndecodableError
+from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
 from zoe.messages.events import Alert, SetAside
 from zoe.messages.jobs import JobFailed, JobResult, RetryJob, Summarised, TurnAnswered
 from zoe.messages.plans import ApprovalDue, PlanMade, SubtaskDone

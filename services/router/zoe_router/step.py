@@ -117,7 +117,9 @@ class Step:
         self.note_said(message)
         self.get(Turns, self.here).last_trace_id = message.trace_id
 
-    def say(self, text: str, to: Place | None = None, *, outside: bool = False, **options: Any) -> None:
+    def say(
+        self, text: str, to: Place | None = None, *, outside: bool = False, **options: Any
+    ) -> None:
         """Send `text`, and make it part of the conversation that the model sees."""
         place = to or self.here
         history = self.get(History, place)

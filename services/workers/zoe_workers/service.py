@@ -13,12 +13,15 @@ from zoe.bus.consumer import Consumer
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import entry_time
 from zoe.messages.base import UndecodableError
+from zoe.messages.dispatch import Dispatch
 from zoe.messages.jobs import Job, JobFailed, JobResult, RunTurn, Summarise
 from zoe.messages.plans import MakePlan, RunSubtask
 from zoe.messages.tips import PickTip
+from zoe.openclaw.watch import watch_gateway
 from zoe.records import PLAN_LIFETIME
 from zoe.runtime.context import Context, alongside
 from zoe.settings import Settings
+from zoe_workers.jobs.dispatch import abandon_dispatch, run_dispatch
 from zoe_workers.jobs.planner import make_plan
 from zoe_workers.jobs.subtask import run_subtask
 from zoe_workers.jobs.summary import summarise
@@ -37,6 +40,7 @@ _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
     PickTip: pick_tip,
     MakePlan: make_plan,
     RunSubtask: run_subtask,
+    Dispatch: run_dispatch,
 }
 
 
@@ -52,7 +56,8 @@ async def serve(context: Context) -> None:
     claude = await load_claude(context.settings)
     worker = _Worker(context, claude)
     try:
-        await alongside(worker.consume, worker.watch_for_stops, partial(watch_key, context, claude))
+        watches = (partial(watch_key, context, claude), partial(watch_gateway, context))
+        await alongside(worker.consume, worker.watch_for_stops, *watches)
     finally:
         if claude:
             with anyio.move_on_after(1, shield=True):
@@ -62,7 +67,13 @@ async def serve(context: Context) -> None:
 class _Worker:
     def __init__(self, context: Context, claude: Claude | None) -> None:
         self._context = context
-        self._work_on = partial(Work, settings=context.settings, store=context.store, claude=claude)
+        self._work_on = partial(
+            Work,
+            settings=context.settings,
+            store=context.store,
+            claude=claude,
+            stopping=context.stopping,
+        )
         self._running: dict[str, Work] = {}
 
     async def consume(self) -> None:
@@ -96,7 +107,8 @@ class _Worker:
             raise UndecodableError(f"{job.event} is not a job")
         work = self._running[job.job_id] = self._work_on(delivery)
         try:
-            await settle_abandoned(work)
+            if not isinstance(job, Dispatch):  # Its run outlives a worker, and so does its hold.
+                await settle_abandoned(work)
             result = await _JOBS[type(job)](work, job)
         except GiveUp as end:
             result = JobFailed(
@@ -123,5 +135,6 @@ class _Worker:
 
     async def _abandon(self, delivery: Delivery) -> None:
         work = self._work_on(delivery)
+        await abandon_dispatch(work)
         await settle_abandoned(work)
         await delivery.save(Changes().unpark_next(work.job_id))

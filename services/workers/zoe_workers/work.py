@@ -1,5 +1,6 @@
 """A job in progress, and the ways in which it can end without a result."""
 
+import asyncio
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -47,6 +48,8 @@ class Work:
     settings: Settings
     store: Store
     claude: Claude | None
+    #: Set when this process is asked to end.
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
     #: The owner's changes to the caps, as they stood when the job was taken up.
     changed_caps: Caps = field(default_factory=Caps)
     #: How many waiting messages a turn has taken up.

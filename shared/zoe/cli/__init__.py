@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from zoe.build import SERVICES
+from zoe.cli import gateway
 from zoe.logs import run_main
 from zoe.runtime import STARTUP_JSON, run_command
 from zoe.settings import load_settings
@@ -19,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(gateway.app, name="gateway")
 
 _StartupJson = Annotated[
     bool, typer.Option(STARTUP_JSON, help="Report the start on stdout, as JSON lines.")

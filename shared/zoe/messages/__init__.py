@@ -1,6 +1,8 @@
 """Everything that travels on the streams."""
 
-# Importing a module makes its messages decodable.
-from zoe.messages import events, jobs, plans, reports, talk, tips
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = ["events", "jobs", "plans", "reports", "talk", "tips"]
+# Importing a module makes its messages decodable.
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

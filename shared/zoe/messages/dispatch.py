@@ -61,3 +61,5 @@ class DispatchCost(Message, tag="dispatch_cost", kw_only=True, frozen=True):
     duration_ms: int
     #: The gateway could not give the whole cost, so at least the reservation is booked.
     unconfirmed: bool = False
+    #: The ledger's day for it, which is that of its reservation.
+    day: str = ""

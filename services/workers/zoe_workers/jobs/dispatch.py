@@ -25,7 +25,7 @@ from zoe.openclaw.errors import GatewayError, Invalid, Unavailable
 from zoe.openclaw.session import Run, Session
 from zoe_workers.holds import open_hold, settle, try_to_hold
 from zoe_workers.jobs.dispatch_rules import Failed, failure_of, lower_cap, why_abort
-from zoe_workers.model.fitting import Refuse
+from zoe_workers.model.fitting import Refuse, Wait
 from zoe_workers.work import GiveUp, Park, Postpone, Work
 
 if TYPE_CHECKING:
@@ -175,9 +175,9 @@ class _Task:
                     continue
                 case Refuse(cap):
                     return Failed("over_budget", cap)
-                case _:
+                case Wait(account):
                     await self._tell("held", _NO_MONEY_FREE)
-                    raise Park
+                    raise Park(account)
 
     async def _wait_out(self, trouble: Unavailable) -> None:
         await self._tell("held", str(trouble))

@@ -23,8 +23,9 @@ def lower_cap(wanted: int, rooms: Sequence[Room]) -> int | Wait | Refuse:
     tightest = min(rooms, key=lambda room: room.unspent)
     if tightest.unspent < floor:
         return Refuse(tightest.cap)
-    free = min(room.unspent - room.held for room in rooms)
-    return min(free, wanted) if free >= floor else Wait()
+    scarcest = min(rooms, key=lambda room: (not room.queued, room.unspent - room.held))
+    free = scarcest.unspent - scarcest.held
+    return Wait(scarcest.account) if scarcest.queued or free < floor else min(free, wanted)
 
 
 def why_abort(run: Run, cap: int, *, stopped: bool, overdue: bool) -> Failed | None:

@@ -1,9 +1,9 @@
 """One step of a plan: the work, its critic, and one revision, all under one cap."""
 
 from collections import deque
-from typing import NamedTuple
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
 
@@ -100,7 +100,9 @@ async def _reviewed(dialogue: Dialogue, kind: Kind, first: _Draft) -> _Draft:
         best = first = first._replace(score=verdict.score)
         if verdict.score < PASS_MARK:
             issues = "\n".join(f"- {issue}" for issue in verdict.issues)
-            dialogue.add(first.reply.text, f"A reviewer found:\n{issues}\n\nGive it all again, mended.")
+            dialogue.add(
+                first.reply.text, f"A reviewer found:\n{issues}\n\nGive it all again, mended."
+            )
             revised = await dialogue.answer("revision")
             if first.reply.is_cut_short or not revised.is_cut_short:
                 best = _Draft(revised)
@@ -118,7 +120,9 @@ def _request(work: Work, job: RunSubtask, kind: Kind, inputs: Mapping[str, Outpu
         "model": kind.model,
         "max_tokens": 8192,
         "system": kind.prompt + _COMMON,
-        "messages": [{"role": "user", "content": "\n\n".join([_task(job), *share_out(labelled, room)])}],
+        "messages": [
+            {"role": "user", "content": "\n\n".join([_task(job), *share_out(labelled, room)])}
+        ],
     }
 
 
@@ -132,7 +136,9 @@ async def _judge(dialogue: Dialogue, kind: Kind, output: Reply, which: str) -> _
         "model": dialogue.work.settings.model,
         "max_tokens": 2048,
         "system": _CRITIC.format(mark=PASS_MARK, rubric=kind.critic),
-        "messages": [{"role": "user", "content": f"{task}\n\n[The output to judge]\n{output.text}"}],
+        "messages": [
+            {"role": "user", "content": f"{task}\n\n[The output to judge]\n{output.text}"}
+        ],
     }
     reply = await ask(dialogue.work, f"critic:{which}", request)
     with suppress(msgspec.DecodeError):

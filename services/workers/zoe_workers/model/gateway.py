@@ -2,8 +2,8 @@
 
 import time
 from bisect import bisect_right
-from functools import partial
 from collections.abc import Callable
+from functools import partial
 
 import anyio
 import msgspec

@@ -114,7 +114,8 @@ class FetchUrl(Tool, frozen=True):
 
 class WebSearch(Tool, frozen=True):
     """Have one question looked up on the web, and get an answer with sources. The searcher sees
-    only the question, so make it complete, with nothing private, in the user's own words if you can."""
+    only the question, so make it complete, with nothing private, in the user's own words
+    if you can."""
 
     touches = "web"
 

@@ -6,7 +6,8 @@ from zoe_workers.tools.output import bounded
 
 
 async def open_pulls(settings: Settings) -> str:
-    github, lines = GitHub(settings), []
+    github = GitHub(settings)
+    lines: list[str] = []
     for repo in settings.github_repos:
         try:
             pulls = await github.pulls(repo, state="open")

@@ -2,10 +2,9 @@
 
 import re
 
-from zoe.openclaw.state import GatewayState
-
 from zoe.messages.talk import Button, Inbound, Tap
 from zoe.money import usd
+from zoe.openclaw.state import GatewayState
 from zoe.text import clip, duration
 from zoe_router.features.agents import tasks
 from zoe_router.features.agents.tasks import AgentTask
@@ -99,14 +98,19 @@ def agents(step: Step, _: Inbound, __: str) -> None:
     gateway = step.get(GatewayState)
     age = step.now - gateway.checked_at
     state = gateway.summary or "No worker has looked at the gateway yet."
-    sections = [state + (f" (As of {duration(age)} ago.)" * (gateway.summary != "" and age > _STALE_SECONDS))]
+    sections = [
+        state
+        + (f" (As of {duration(age)} ago.)" * (gateway.summary != "" and age > _STALE_SECONDS))
+    ]
     for agent in step.settings.agents:
-        lines = [
-            f"{task.id} {task.state}{f', {usd(task.cost)}' * bool(task.cost)}: {clip(task.title, 40)}"
-            for task in reversed(tasks.tasks_of(step, agent))
-        ]
+        lines = [_summary(task) for task in reversed(tasks.tasks_of(step, agent))]
         sections.append("\n".join([f"@{agent}", *lines]) if lines else f"@{agent}: no tasks yet")
     return step.say("\n\n".join(sections))
+
+
+def _summary(task: AgentTask) -> str:
+    cost = f", {usd(task.cost)}" if task.cost else ""
+    return f"{task.id} {task.state}{cost}: {clip(task.title, 40)}"
 
 
 def _give(step: Step, message: Inbound, agent: str, title: str, text: str) -> None:

@@ -1,7 +1,6 @@
 """What comes back about a task, from the workers or from its card."""
 
 from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
-
 from zoe.messages.jobs import JobFailed
 from zoe.money import usd
 from zoe.records import Output
@@ -107,12 +106,16 @@ def _bill(result: DispatchDone | DispatchFailed) -> str:
 
 def _end(step: Step, task: AgentTask, trouble: str, bill: str, *, paused: bool = False) -> None:
     task.state = "failed" if trouble else "done"
-    requests.show_progress(step, task, ("not finished" if trouble else "done") + f", {bill}" * bool(bill) + ".")
+    requests.show_progress(
+        step, task, ("not finished" if trouble else "done") + f", {bill}" * bool(bill) + "."
+    )
     if task.plan_id:
         return _end_step(step, task, trouble, paused)
     so_far = f"\n\nWhat it had written:\n\n{task.result}" if task.result else ""
     return step.say(
-        f"{trouble}{so_far}" if trouble else task.result.strip() or "It finished, and said nothing.",
+        f"{trouble}{so_far}"
+        if trouble
+        else task.result.strip() or "It finished, and said nothing.",
         task.place,
         markdown=True,
         footer=" · ".join(filter(None, [task.name, bill, "Reply to follow up."])),

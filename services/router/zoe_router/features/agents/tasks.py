@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Any, Literal
 
 from zoe.messages.dispatch import Dispatch
-
 from zoe.money import usd
 from zoe.records import Record
 from zoe.text import clip

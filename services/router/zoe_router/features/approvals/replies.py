@@ -80,7 +80,13 @@ def read_reply(text: str, item_ids: Collection[str] = ()) -> Reply:
 
 def is_yes_or_no(text: str) -> bool:
     """Whether it could as well be the answer to a question as a decision."""
-    return bool(re.match(r"\W*(y|ya|yes|yeah|yep|yup|sure|ok|okay|n|no|nope|nah)(\W+(please|thanks))?\W*$", text, re.I))
+    return bool(
+        re.match(
+            r"\W*(y|ya|yes|yeah|yep|yup|sure|ok|okay|n|no|nope|nah)(\W+(please|thanks))?\W*$",
+            text,
+            re.I,
+        )
+    )
 
 
 def _phrases(text: str, item_ids: Collection[str]) -> list[Phrase]:

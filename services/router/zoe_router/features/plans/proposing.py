@@ -8,7 +8,7 @@ from zoe_router.features import failures
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.approvals.replies import is_yes_or_no, read_reply
-from zoe_router.features.desk import Desk, next_number
+from zoe_router.features.desk import next_number
 from zoe_router.features.plans import running, telling, views
 from zoe_router.features.plans.state import Plan, Run, plan_id_of
 from zoe_router.step import Step

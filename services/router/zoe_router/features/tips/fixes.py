@@ -58,7 +58,9 @@ def on_tap(step: Step, tap: Tap, number: str) -> str:
 def on_opened(step: Step, pull: PullOpened) -> None:
     if (fix := _fix_in(step, pull)) and not fix.url:
         fix.url, task = pull.url, step.get(AgentTask, fix.task_id)
-        step.say(f"The fix from {task.name} is ready for review: {pull.title}\n{pull.url}", task.place)
+        step.say(
+            f"The fix from {task.name} is ready for review: {pull.title}\n{pull.url}", task.place
+        )
 
 
 def on_merged(step: Step, pull: PullMerged) -> None:
@@ -86,7 +88,10 @@ def on_due(step: Step, due: FixDue) -> None:
         fix.url = named[0]
     else:
         step.publish(FixMissing(trace_id=task.trace_id, task_id=task.id))
-        step.say(f"No pull request came from {task.name}. Reply to this to ask it why.", about=f"task:{task.id}")
+        step.say(
+            f"No pull request came from {task.name}. Reply to this to ask it why.",
+            about=f"task:{task.id}",
+        )
 
 
 def _check_later(step: Step, task: AgentTask) -> None:

@@ -59,7 +59,9 @@ def _pick(step: Step, why: str, word: str) -> None:
     job_id = f"tip:{why}:{next_number(step, 'tip')}"
     skip = tuple(_recent(step))
     step.publish(
-        PickTip(trace_id=step.trace_id, chat=chat, thread=thread, job_id=job_id, word=word, skip=skip)
+        PickTip(
+            trace_id=step.trace_id, chat=chat, thread=thread, job_id=job_id, word=word, skip=skip
+        )
     )
 
 
@@ -77,7 +79,9 @@ def _show(step: Step, picked: TipPicked) -> None:
         f" for up to {usd(settings.dispatch_budget)}."
     )
     # Not as Markdown: the button approves this very text, so none of it may be out of sight.
-    return step.say(text, footer=footer, outside=True, buttons=((Button("Ship fix", f"fix:{number}"),),))
+    return step.say(
+        text, footer=footer, outside=True, buttons=((Button("Ship fix", f"fix:{number}"),),)
+    )
 
 
 def _recent(step: Step) -> dict[str, float]:
