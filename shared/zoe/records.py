@@ -63,13 +63,15 @@ class Turns(Record):
     job_id: str = ""
     last_trace_id: str = ""
     started: int = 0
-    #: The newest addresses and search questions that the user typed or approved here.
-    granted: list[str] = []
+    #: The newest that the user typed or approved here, each as the tool's name and its argument.
+    granted: list[tuple[str, str]] = []
 
 
 class Line(msgspec.Struct, frozen=True, array_like=True):
     role: Literal["user", "assistant"]
     text: str
+    #: It holds, or was written after reading, words that are not the user's own.
+    outside: bool = False
 
 
 class History(Record):
@@ -105,6 +107,13 @@ class Troubles(Record):
 
     #: Why the model cannot be used, from the failure until the next answer.
     model: str = ""
+
+
+class Alarms(Record):
+    kind = "alarms"
+
+    #: The troubles that the owner knows of, each with what to say when it is over.
+    told: dict[str, str] = {}
 
 
 def conversation(chat: int, thread: int) -> str:

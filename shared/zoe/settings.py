@@ -17,6 +17,7 @@ from platformdirs import user_data_path
 from zoe.errors import SetupError
 from zoe.money import DOLLAR, parse_usd
 from zoe.redaction import keep_secret
+from zoe.schedule import parse_when
 
 Tier = Literal["cheap", "default", "strong"]
 
@@ -59,6 +60,15 @@ def _user_ids(text: str) -> tuple[int, ...]:
     return tuple(map(int, _words(text)))
 
 
+def _agent(text: str) -> str:
+    name = _matching(r"[a-z0-9][a-z0-9_-]{0,63}", "name agents by their ids, such as zoey")
+    return name(text.lower().removeprefix("@"))
+
+
+def _agents(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(_agent, _words(text) or [text])))
+
+
 def _prices(text: str) -> dict[str, tuple[int, int]]:
     prices = {}
     for word in _words(text):
@@ -68,6 +78,15 @@ def _prices(text: str) -> dict[str, tuple[int, int]]:
             )
         prices[match[1]] = (parse_usd(match[2]), parse_usd(match[3]))
     return prices
+
+
+def _repos(text: str) -> tuple[str, ...]:
+    repo = _matching(r"[\w-]+/(?!\.+$)[\w.-]+", "write owner/name, with commas between several")
+    return tuple(dict.fromkeys(map(repo, _words(text))))
+
+
+def _when(text: str) -> str:
+    return "" if text.lower() == "off" else parse_when(text)
 
 
 def _switch(text: str) -> bool:
@@ -110,6 +129,12 @@ def _folder(text: str) -> Path:
     return _path(text).resolve()
 
 
+def _secret_url(text: str) -> str:
+    _http_url(text)
+    keep_secret(text)
+    return text
+
+
 _bot_token = _matching(r"\d+:[\w-]+", "paste the whole token from @BotFather, like 123456:ABC-def")
 _api_key = _matching(r"[!-~]+", "paste the key alone, with no spaces")
 _model = _matching(r"[\w.:/@-]+", "write a model's id, such as claude-sonnet-5-6")
@@ -137,8 +162,19 @@ class Settings:
 
     turn_budget: int = _setting("ZOE_TURN_BUDGET_USD", parse_usd, 2 * DOLLAR)
     plan_budget: int = _setting("ZOE_PLAN_BUDGET_USD", parse_usd, 5 * DOLLAR)
+    dispatch_budget: int = _setting("ZOE_DISPATCH_BUDGET_USD", parse_usd, DOLLAR)
     daily_budget: int = _setting("ZOE_DAILY_BUDGET_USD", parse_usd, 10 * DOLLAR)
     monthly_budget: int = _setting("ZOE_MONTHLY_BUDGET_USD", parse_usd, 50 * DOLLAR)
+
+    digest_at: str = _setting("ZOE_DIGEST_AT", _when, "0 20 * * *")
+    github_repos: tuple[str, ...] = _setting("GITHUB_REPOS", _repos, ())
+    github_token: str | None = _setting("GITHUB_TOKEN", _api_key)
+    github_url: str = _setting("GITHUB_API_URL", _http_url, "https://api.github.com")
+
+    gateway_url: str | None = _setting("OPENCLAW_URL", _url("ws", "wss", "http", "https"))
+    gateway_token: str | None = _setting("OPENCLAW_GATEWAY_TOKEN", _api_key)
+    fix_agent: str | None = _setting("ZOE_FIX_AGENT", _agent)
+    agents: tuple[str, ...] = _setting("OPENCLAW_AGENTS", _agents, ("zoey", "wallet", "rolo"))
 
     redis_url: str | None = _setting("REDIS_URL", _url("redis", "rediss", "unix"))
     data_dir: Path = _setting("ZOE_DATA_DIR", _path, lambda: user_data_path("zoe"))
@@ -148,6 +184,7 @@ class Settings:
     http_host: str = _setting("ZOE_HTTP_HOST", str, "127.0.0.1")
     #: None where it is not set, and 0 where it is switched off.
     http_port: int | None = _setting("ZOE_HTTP_PORT", _port)
+    ping_url: str | None = _setting("ZOE_PING_URL", _secret_url)
 
     @property
     def models(self) -> dict[Tier, str]:

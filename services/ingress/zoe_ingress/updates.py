@@ -70,6 +70,7 @@ class _Place(_Text, kw_only=True):
 
 class _Message(_Place, kw_only=True):
     sender: _Named = msgspec.field(name="from")
+    date: int = 0
     reply_to_message: _Text | None = None
     quote: _Text | None = None
     forward_origin: _Origin | None = None
@@ -109,6 +110,7 @@ def read_update(update: Raw, trace_id: str, now: float) -> Inbound | Tap | None:
         message_id=message.message_id,
         received_at=now,
         text=_whole((message.text or message.caption or shared) + hidden_links),
+        written_at=message.date,
         reply_to=replied.message_id,
         quote=_whole((message.quote or replied).text or replied.caption),
         forwarded_from=_whole(message.forward_origin.name) if message.forward_origin else "",

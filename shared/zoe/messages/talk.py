@@ -19,6 +19,8 @@ class Inbound(ChatMessage, tag="inbound", kw_only=True, frozen=True):
     user: int
     message_id: int
     received_at: float
+    #: By Telegram's clock. After an outage it is long before `received_at`.
+    written_at: int = 0
     text: Words = ""
     reply_to: int = 0
     quote: Words = ""
@@ -52,6 +54,8 @@ class Send(ChatMessage, tag="send", kw_only=True, frozen=True):
 
     text: Words = ""
     markdown: bool = False
+    #: A PNG in base64. The text, or its first part, is then the caption.
+    photo: Words = ""
     #: Plain text under the last part, out of reach of any open Markdown.
     footer: Words = ""
     buttons: Annotated[tuple[tuple[Button, ...], ...], "words"] = ()
