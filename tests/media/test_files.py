@@ -62,6 +62,14 @@ async def test_a_huge_picture_sent_as_a_file_is_scaled_and_billed_within_its_res
     assert not await zoe.events("alert")
 
 
+async def test_a_large_picture_leaves_room_for_tools(zoe, telegram, claude):
+    noise = Image.frombytes("L", (1500, 1500), random.Random(1).randbytes(1500**2))
+    await zoe.start()
+    await answer_to(telegram, "photo", samples.saved(noise, "JPEG"))
+    assert claude.requests[0].body["tools"]
+    assert "tool_choice" not in claude.requests[0].body
+
+
 async def test_a_follow_up_sees_the_file_which_is_stored_once_for_a_while(zoe, telegram, claude):
     await zoe.start()
     claude.then(Answer("A lease."))
@@ -142,6 +150,18 @@ async def test_a_caption_with_a_prefix_takes_the_file_along(zoe, telegram, claud
     telegram.send("document", b"x " * 30_000, "long.txt", caption="plan: read it")
     await telegram.find("up to 40,000 characters")
     assert len(claude.requests) == asked
+
+
+async def test_a_caption_gives_an_agent_the_file_and_voice_gives_it_nothing(
+    zoe, telegram, lane, transcriber
+):
+    await zoe.start()
+    telegram.send("voice", b"@zoey pay the bill")
+    await telegram.find("Re: @zoey pay the bill")
+    telegram.send("document", pdf("The rent is 900"), "lease.pdf", caption="@zoey check this")
+    job = await lane.take()
+    assert job.text.startswith("check this")
+    assert "The rent is 900" in job.text
 
 
 async def test_captions_and_stickers_neither_approve_nor_command(zoe, telegram, cast):

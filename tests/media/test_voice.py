@@ -43,6 +43,7 @@ async def test_a_note_is_shown_answered_and_booked(zoe, telegram, claude, transc
     assert [event["cost_usd"] for event in await zoe.events("transcription")] == ["0.001"]
     assert await zoe.spent() == pytest.approx(claude.bill + 1000, abs=1)
     assert "transcription" in await telegram.ask("/trace")
+    assert "whisper-1" in await telegram.ask("/cost")
     assert await say(telegram, "Round", "video_note") == "🎤 Round"
     assert not await zoe.leftovers()
 

@@ -72,6 +72,7 @@ class Transcription(Message, tag="transcription", kw_only=True, frozen=True):
     outcome: str
     #: Its length is not known, so its whole reservation is booked.
     unconfirmed: bool = False
+    day: str = ""
 
 
 def excess(files: Iterable[FileRef]) -> str:

@@ -34,7 +34,7 @@ _SPOKEN_PREFIX = re.compile(r"(?is)(?!plan b\b)(plan|note)(?:\s*[,.:;!–—…]
 
 class Routing(NamedTuple):
     route: Callable[[Step, Inbound], None]
-    has_prefix: Callable[[Inbound], bool]
+    has_prefix: Callable[[Step, Inbound], bool]
 
 
 class Reading(Record):
@@ -134,7 +134,7 @@ def _go_on(step: Step, reading: Reading, routing: Routing) -> None:
                 user=message.user,
                 attachments=message.attachments,
                 is_dictation=message.attachments[0].kind == "voice" and not message.text,
-                wants_text=routing.has_prefix(message),
+                wants_text=routing.has_prefix(step, message),
             )
         )
 
