@@ -58,6 +58,8 @@ class OpenClaw:
             "PATH": f"{_INSTALL / 'bin'}:{os.environ['PATH']}",
             "HOME": str(folder),
             "TMPDIR": str(folder),
+            # Its children write this as they end, which may be while the folder is removed.
+            "NODE_COMPILE_CACHE": str(_INSTALL / "compile-cache"),
             "OPENCLAW_STATE_DIR": str(folder / "state"),
             "OPENCLAW_CONFIG_PATH": str(folder / "openclaw.json"),
             "OPENCLAW_CONFIG_READONLY": "1",
