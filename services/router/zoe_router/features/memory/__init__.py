@@ -1,0 +1,1 @@
+"""What ZOE remembers, and the daily and weekly rounds that add to it."""

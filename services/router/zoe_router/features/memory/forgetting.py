@@ -1,0 +1,88 @@
+"""`/forget`: takes a phrase out of a user's memory, history, notes, archive and traces."""
+
+import re
+
+from zoe.archive import mentions
+from zoe.daily import shelves
+from zoe.memory import Memory
+from zoe.messages.jobs import JobFailed
+from zoe.messages.memory import Forget, Forgotten
+from zoe.messages.talk import Inbound
+from zoe.records import History, Turns
+from zoe.text import counted
+from zoe_router.features.approvals import cards
+from zoe_router.features.approvals.cards import Approval
+from zoe_router.features.daily import keeping
+from zoe_router.features.desk import Desk
+from zoe_router.step import Step
+
+_SHORTEST = 3
+_MOST_NOTES = 500
+
+
+def forget(step: Step, message: Inbound, text: str) -> None:
+    user = step.person(message.user)
+    if len(text) < _SHORTEST:
+        return step.say("Give the words to forget, like this: /forget my old address")
+    lines = [line for lines in step.get(Memory, user).sections.values() for line in lines]
+    remembered = counted(sum(mentions(line, text) for line in lines), "line")
+    # The card is kept for weeks, so it does not repeat the words.
+    cards.ask(
+        step,
+        f"Forget everything with those words? That is {remembered} of memory,"
+        f" {counted(len(_notes(step, user, text)), 'note')}, and all such past messages and"
+        " their traces. It can't be undone.",
+        step.here,
+        of="forget",
+        subject=text,
+        title="Forget some words",
+        user=user,
+    )
+    return None
+
+
+def approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
+    user, text, approval.subject = approval.user, approval.subject, ""
+    memory = step.get(Memory, user)
+    for target, lines in [*memory.sections.items()]:
+        if not (kept := [line for line in lines if not mentions(line, text)]):
+            del memory.sections[target]
+        else:
+            memory.sections[target] = kept
+    for note in _notes(step, user, text):
+        keeping.remove(step, keeping.item(step, type(note), user, note.id))
+    for place in {*step.get(Desk, user).places, str(approval.place)}:
+        _clear_conversation(step, place, text)
+    chat, thread = step.here
+    job_id = f"forget:{approval.id}"
+    step.publish(
+        Forget(trace_id=approval.trace_id, chat=chat, thread=thread, job_id=job_id, user=user, text=text)
+    )
+    step.get(Turns, step.here).last_trace_id = step.trace_id
+
+
+def on_forgotten(step: Step, _: Forgotten) -> None:
+    asked = step.get(Turns, step.here).last_trace_id
+    step.say("Forgotten. Telegram's own copy of our chat is yours to delete.", also_answers=(asked,))
+
+
+def on_failed(step: Step, _: JobFailed) -> None:
+    step.say("I could not clear all past messages and traces. Send /forget again.")
+
+
+def _notes(step: Step, user: int, text: str) -> list[shelves.Item]:
+    found = step.look_up(shelves.find, user, "notes", text, _MOST_NOTES).items
+    step.fetch(type(found[0]), [note.name for note in found]) if found else None
+    return [note for note in found if mentions(note.text, text)]
+
+
+def _clear_conversation(step: Step, place: str, text: str) -> None:
+    history, turns = step.get(History, place), step.get(Turns, place)
+    if history.summary_job_id:  # It has read the words, and counts lines that are about to go.
+        step.changes.stop_job(history.summary_job_id)
+    sentences = re.split(r"(?<=[.!?\n])", history.summary)
+    summary = "".join(sentence for sentence in sentences if not mentions(sentence, text))
+    summary = "" if mentions(summary, text) else summary
+    lines = [line for line in history.lines if not mentions(line.text, text)]
+    step.put(History(summary, lines), place)
+    turns.granted = [grant for grant in turns.granted if not mentions(grant[1], text)]

@@ -1,0 +1,78 @@
+"""A change to memory is typed by the user, or approved by them word for word."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from zoe.memory import SHARED, Memory, Patch, keeper_of, patched
+from zoe.messages.jobs import Proposal
+from zoe.messages.talk import Button, Tap
+from zoe_router.features.approvals import cards
+from zoe_router.features.approvals.cards import Approval
+from zoe_router.step import Step
+
+
+def apply(step: Step, user: int, patch: Patch) -> str:
+    """Returns what happened, written from the stored result."""
+    keeper = keeper_of(patch.target, user)
+    if keeper == SHARED and not step.is_owner(user):
+        return "Only the owner can change that."
+    memory = step.get(Memory, keeper)
+    try:
+        memory.sections[patch.target] = patched(memory, patch)
+    except ValueError as why:
+        return f"Not saved. {why}"
+    memory.sections = {target: lines for target, lines in memory.sections.items() if lines}
+    return f"Saved.\n{describe(patch)}"
+
+
+def describe(patch: Patch) -> str:
+    change = [f"− {patch.old}"] * bool(patch.old) + [f"+ {patch.new}"] * bool(patch.new)
+    return "\n".join([heading(patch.target), *change])
+
+
+def heading(target: str) -> str:
+    names = {"profile": "Your profile", "persona": "My persona"}
+    return names.get(target) or target.replace("rules:", "Rules for ").replace("+", "Project +")
+
+
+def offer(step: Step, user: int, patches: Sequence[Patch]) -> None:
+    ids = [
+        cards.ask(
+            step,
+            f"Remember this?\n\n{describe(patch)}",
+            step.here,
+            of="memory",
+            subject=msgspec.json.encode(patch).decode(),
+            title=" ".join(describe(patch).split()),
+            user=user,
+        )
+        for patch in patches
+    ]
+    if len(ids) > 1:
+        together = Button(f"Approve all {len(ids)}", f"remember:{ids[0]}:{ids[-1]}")
+        step.send("Decide on each, or take them together.", buttons=((together,),))
+
+
+def on_proposals(step: Step, user: int, proposals: list[Proposal], _outside: bool) -> None:
+    offer(step, user, [msgspec.json.decode(each.argument, type=Patch) for each in proposals])
+
+
+def approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
+    step.say(apply(step, approval.user, msgspec.json.decode(approval.subject, type=Patch)))
+
+
+def tap_all(step: Step, tap: Tap, argument: str) -> str:
+    first, _, last = argument.partition(":")
+    ids = range(int(first), int(last) + 1)[:10] if (first + last).isdecimal() and last else ()
+    step.fetch(Approval, ids)
+    receipts = []
+    for approval in (step.get(Approval, id) for id in ids):
+        is_open = approval.state == "open" and approval.expires_at > step.now
+        if is_open and approval.of == "memory" and approval.user == tap.user:
+            cards.close(step, approval.id, "approved")
+            receipts.append(apply(step, tap.user, msgspec.json.decode(approval.subject, type=Patch)))
+    if not receipts:
+        return "None of those is open any more."
+    step.say("\n\n".join(receipts))
+    return "Approved."

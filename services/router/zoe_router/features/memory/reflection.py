@@ -1,0 +1,105 @@
+"""The evening reflection. It takes only a reply to it, or the message after its Answer button."""
+
+from datetime import datetime
+
+from zoe.daily import shelves
+from zoe.messages.jobs import JobFailed
+from zoe.messages.memory import PatchesProposed, ProposePatches
+from zoe.messages.talk import Button, Inbound, Tap
+from zoe.records import Record, Turns
+from zoe.screen import last_shown_before
+from zoe.text import clip
+from zoe_router.features import failures
+from zoe_router.features.daily.clock import local_time
+from zoe_router.features.daily.focus import say_when_free
+from zoe_router.features.memory import patches
+from zoe_router.step import Step
+
+_ABOUT = "reflection:"
+_LISTENS_FOR = 600
+_QUESTIONS = "1. What shipped?\n2. What is stuck?\n3. What is tomorrow's first task?"
+_ANSWER = ((Button("Answer", "reflect:answer"),),)
+
+
+class Reflection(Record):
+    """The exchange so far, for an answer to one of its questions."""
+
+    kind = "reflection"
+    lifetime = 7 * 86400
+
+    material: str = ""
+
+
+def scheduled(step: Step, _due: datetime, late: bool) -> None:
+    text = "Late, as I was not running. " * late + _opening(step, step.owner)
+    say_when_free(step, step.owner, text, about=_ABOUT, buttons=_ANSWER)
+
+
+def reflect(step: Step, message: Inbound, answer: str) -> None:
+    if answer:
+        on_reply(step, message, "")
+    else:
+        step.say(_opening(step, step.person(message.user)), about=_ABOUT, buttons=_ANSWER)
+
+
+def on_tap(step: Step, _: Tap, __: str) -> str:
+    step.get(Turns, step.here).listening_until = step.now + _LISTENS_FOR
+    step.say("Go ahead. Your next message is your answer.", about=_ABOUT)
+    return ""
+
+
+def on_next_message(step: Step, message: Inbound) -> bool:
+    turns = step.get(Turns, step.here)
+    is_listening, turns.listening_until = turns.listening_until > step.now, 0.0
+    if not is_listening or message.reply_to or message.edited:
+        return False
+    above = step.look_up(last_shown_before, str(step.here), message.message_id)
+    return above == _ABOUT and on_reply(step, message, "")
+
+
+def on_reply(step: Step, message: Inbound, _: str) -> bool:
+    user = step.person(message.user)
+    reflection = step.get(Reflection, user)
+    reflection.material = f"{reflection.material or _QUESTIONS}\n\nUser: {message.text}"[-12_000:]
+    step.note_request(message)
+    step.get(Turns, step.here).listening_until = 0.0
+    step.publish(
+        ProposePatches(
+            trace_id=step.trace_id,
+            chat=message.chat,
+            thread=message.thread,
+            job_id=f"reflection:{user}:{step.trace_id}",
+            user=user,
+            purpose="reflection",
+            material=reflection.material,
+        )
+    )
+    return True
+
+
+def on_proposed(step: Step, proposed: PatchesProposed) -> None:
+    user = _user_of(proposed.job_id)
+    patches.offer(step, user, proposed.patches)
+    if proposed.questions:
+        questions = "\n".join(proposed.questions)
+        step.get(Reflection, user).material += f"\n\nYou asked: {questions}"
+        step.say(f"One thing I'm unsure of:\n{questions}", about=_ABOUT, buttons=_ANSWER)
+    elif not proposed.patches:
+        step.say("Thanks. I see nothing in that to add to memory.")
+
+
+def on_failed(step: Step, failed: JobFailed) -> None:
+    why = failures.explain(step, failed.reason, failed.detail, _user_of(failed.job_id))
+    step.say(f"{why} I kept your answer: reply to this to try again.", about=_ABOUT)
+
+
+def _opening(step: Step, user: int) -> str:
+    step.get(Reflection, user).material = ""
+    midnight = local_time(step, user, step.now).replace(hour=0, minute=0, second=0, microsecond=0)
+    done = step.look_up(shelves.done_since, user, midnight.timestamp(), 8)
+    ticked = "".join(f"\n✓ {clip(task.text, 60)}" for task in done)
+    return f"🌙 Evening reflection{ticked}\n\n{_QUESTIONS}\n\nReply to this, or tap Answer."
+
+
+def _user_of(job_id: str) -> int:
+    return int(job_id.split(":")[1])

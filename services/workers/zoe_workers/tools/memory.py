@@ -1,0 +1,56 @@
+"""Chat's reach into memory and past conversation."""
+
+from datetime import datetime
+
+import msgspec
+
+from zoe import archive
+from zoe.memory import Memory, Patch, keeper_of, patched
+from zoe.text import clip
+from zoe_workers.tools.errors import ToolError
+from zoe_workers.tools.tool import OUTSIDE_MARK, Tool
+from zoe_workers.work import Work
+
+_MOST_EXCHANGES = 6
+_MOST_LINES = 30
+
+
+class Remember(Tool, frozen=True):
+    """Ask the user to keep a lasting fact. `target`: profile, persona or +project. `new` alone
+    adds a line; `old` is the exact line to replace, or to remove."""
+
+    touches = "nothing"
+    checks = True
+
+    target_: str = msgspec.field(name="target")
+    new: str = ""
+    old: str = ""
+
+    async def run(self, work: Work, step: str) -> str:
+        patch = Patch(self.target_, self.old, self.new).tidied()
+        try:
+            patched(await work.store.record(Memory, keeper_of(patch.target, work.user)), patch)
+        except ValueError as why:
+            raise ToolError(str(why)) from None
+        return msgspec.json.encode(patch).decode()
+
+
+async def recall(work: Work, text: str, now: datetime) -> list[str]:
+    """The sections that memory and past conversation add to a search."""
+    words, memory = text.casefold().split(), await work.store.record(Memory, work.user)
+    lines = [f"{target}: {line}" for target, lines in memory.sections.items() for line in lines]
+    lines = [line for line in lines if all(word in line.casefold() for word in words)]
+    past = [
+        f"{datetime.fromtimestamp(each.at, now.tzinfo):%Y-%m-%d}{f' {OUTSIDE_MARK}' * each.outside}"
+        f"\nUser: {_around(each.asked, words)}\nYou: {_around(each.answered, words)}"
+        for each in await archive.search(work.store, work.user, text, _MOST_EXCHANGES * bool(words) or 1)
+    ]
+    return [
+        "\n".join([f"Memory: {len(lines)}", *lines[:_MOST_LINES]]),
+        "\n".join([f"Past conversation, newest first: {len(past)}", *past]),
+    ]
+
+
+def _around(text: str, words: list[str]) -> str:
+    start = max(text.casefold().find(words[0]) - 200, 0) if words else 0
+    return "…" * (start > 0) + clip(text[start:], 700)
