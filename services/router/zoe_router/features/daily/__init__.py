@@ -1,0 +1,1 @@
+"""Tasks, notes, reminders and routines, with the receipts, nudges and focus around them."""

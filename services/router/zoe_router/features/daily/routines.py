@@ -1,0 +1,101 @@
+"""Runs a routine's prompt, one run at a time, and pauses it when it cannot go on."""
+
+from msgspec.structs import replace
+
+from zoe.daily.items import Reminder
+from zoe.messages.daily import RoutineDone, RunRoutine
+from zoe.messages.jobs import JobFailed, JobResult
+from zoe.messages.talk import Button, Tap
+from zoe.money import usd
+from zoe.text import clip
+from zoe_router.features import failures
+from zoe_router.features.daily import keeping
+from zoe_router.features.daily.clock import local_time, next_time, stamp
+from zoe_router.features.daily.focus import say_when_free
+from zoe_router.step import Step
+
+USAGE = "Say how often, and what to do: /routine every weekday at 8 sum up my open tasks"
+_MOST_FAILURES = 3
+
+
+def run(step: Step, routine: Reminder, slot: float) -> None:
+    if routine.job_id:  # The last run is still going, and stands for this one.
+        return
+    job_id = f"routine:{routine.name}:{slot:.0f}"
+    keeping.store(step, replace(routine, job_id=job_id))
+    step.publish(
+        RunRoutine(
+            trace_id=step.trace_id,
+            chat=routine.chat,
+            thread=routine.thread,
+            job_id=job_id,
+            user=routine.user,
+            cap=routine.cap,
+            scheduled=True,
+            stamp=stamp(step, routine.user),
+            prompt=routine.text,
+            model=step.settings.model,
+            for_owner=step.is_owner(routine.user),
+        )
+    )
+
+
+def on_done(step: Step, done: RoutineDone) -> None:
+    if routine := _ended(step, done):
+        keeping.store(step, replace(routine, failures=0))
+        footer = f"{_title(routine)} · {usd(done.cost)}" + " · cut short" * done.cut_short
+        say_when_free(step, routine.user, done.text, step.here, markdown=True, footer=footer)
+
+
+def on_failed(step: Step, failed: JobFailed) -> None:
+    if not (routine := _ended(step, failed)):
+        return
+    routine.failures += 1
+    at_cap = failed.reason == "over_budget"
+    routine.paused |= at_cap or routine.failures >= _MOST_FAILURES
+    keeping.store(step, routine)
+    if not at_cap:
+        why = failures.in_brief(step, failed.reason, failed.detail, routine.user)
+    elif failed.detail == "job":
+        why = f"a run needs more than its {usd(routine.cap)}"
+    else:
+        why = f"scheduled work stops at 90% of the {failed.detail}'s budget"
+    if routine.paused:
+        resume = Button("Resume", f"resume:{routine.id}")
+        text = f"⏸ {_title(routine)} is paused: {why}."
+        say_when_free(step, routine.user, text, step.here, buttons=((resume,),))
+    elif routine.failures == 1:
+        text = f"⚠️ {_title(routine)} failed: {why}. It will run again at its next time."
+        say_when_free(step, routine.user, text, step.here)
+
+
+def retry(step: Step, job_id: str) -> None:
+    _, user, number, _ = job_id.split(":")
+    if (routine := keeping.item(step, Reminder, int(user), number)).id:
+        run(step, routine, step.now)
+
+
+def set_paused(step: Step, user: int, number: str, paused: bool) -> None:
+    found = keeping.item(step, Reminder, user, number)
+    if not found.cron:
+        return step.say("You have nothing that repeats with that number. See /reminders.")
+    due = next_time(step, user, found.cron)
+    changed = replace(found, paused=paused, due=due, failures=0)
+    keeping.store(step, changed)
+    return step.say(f"{_title(changed)}: {changed.details(local_time(step, user))}.")
+
+
+def tap_resume(step: Step, tap: Tap, number: str) -> str:
+    set_paused(step, tap.user, number, paused=False)
+    return ""
+
+
+def _ended(step: Step, result: JobResult) -> Reminder | None:
+    """A copy of the routine with no run under way, unless it was deleted meanwhile."""
+    _, user, number, _ = result.job_id.split(":")
+    routine = keeping.item(step, Reminder, int(user), number)
+    return replace(routine, job_id="") if routine.job_id == result.job_id else None
+
+
+def _title(routine: Reminder) -> str:
+    return f"{routine.noun.title()} {routine.id} ({clip(routine.text, 40)})"

@@ -1,0 +1,153 @@
+"""What a user keeps: one record for each item, numbered for that user, and on one shelf."""
+
+from datetime import date, datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from zoe.daily.when import show_day, show_time
+from zoe.records import Record
+from zoe.schedule import describe_when
+from zoe.settings import Settings
+
+#: An index, kept in the order in which it is listed.
+Shelf = Literal["tasks", "done", "notes", "reminders"]
+
+LONGEST_TEXT = 3000
+MOST_REMINDERS = 200
+#: After the ordinal of every date.
+_NEVER = 4_000_000
+
+
+class Rhythm(Record):
+    """One user's time: their zone, and when they may be disturbed."""
+
+    kind = "rhythm"
+
+    zone: str = ""
+    focus_until: float = 0.0
+    nudges: bool = True
+    #: What the nudge timer is set for, if it is set.
+    nudge_due: float = 0.0
+
+    def local(self, moment: float, settings: Settings) -> datetime:
+        return datetime.fromtimestamp(moment, ZoneInfo(self.zone) if self.zone else settings.zone)
+
+
+class Item(Record):
+    """With no `id`, it does not exist."""
+
+    user: int = 0
+    id: int = 0
+    text: str = ""
+    #: Counts the user's changes, so that Undo never takes back a later one.
+    revision: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.user}:{self.id}"
+
+    @property
+    def noun(self) -> str:
+        return self.kind
+
+    @property
+    def words(self) -> str:
+        """What a search looks through."""
+        return self.text
+
+    @property
+    def position(self) -> tuple[Shelf, float]:
+        raise NotImplementedError
+
+    def details(self, now: datetime) -> str:
+        raise NotImplementedError
+
+
+class Task(Item):
+    """Its +project and #tags stay in its text."""
+
+    kind = "task"
+
+    priority: int = 2
+    #: An ISO date in the user's zone, with or without a time.
+    due: str = ""
+    done_at: float = 0.0
+
+    @property
+    def words(self) -> str:
+        return f"{self.text} P{self.priority}"
+
+    @property
+    def position(self) -> tuple[Shelf, float]:
+        if self.done_at:
+            return "done", -self.done_at
+        day = date.fromisoformat(self.due[:10]).toordinal() if self.due else _NEVER - 1
+        return "tasks", (self.priority * _NEVER + day) * 10**8 + self.id
+
+    def details(self, now: datetime) -> str:
+        if self.done_at:
+            return f"done {show_time(self.done_at, now)}"
+        if not self.due:
+            return f"P{self.priority}"
+        word = "overdue since" if self.due < f"{now:%Y-%m-%d %H:%M}"[: len(self.due)] else "due"
+        day = show_day(date.fromisoformat(self.due[:10]), now)
+        return f"P{self.priority}, {word} {day}{self.due[10:]}"
+
+
+class Note(Item):
+    kind = "note"
+
+    written_at: float = 0.0
+
+    @property
+    def position(self) -> tuple[Shelf, float]:
+        return "notes", -self.id
+
+    def details(self, now: datetime) -> str:
+        return show_time(self.written_at, now)
+
+
+class Reminder(Item):
+    """With a `cap` it is a routine, and its text a prompt."""
+
+    kind = "reminder"
+
+    chat: int = 0
+    thread: int = 0
+    due: float = 0.0
+    cron: str = ""
+    #: The most that one run may cost, as approved.
+    cap: int = 0
+    paused: bool = False
+    job_id: str = ""
+    failures: int = 0
+
+    @property
+    def noun(self) -> str:
+        return "routine" if self.cap else "reminder"
+
+    @property
+    def position(self) -> tuple[Shelf, float]:
+        return "reminders", float("inf") if self.paused else self.due
+
+    def details(self, now: datetime) -> str:
+        if not self.cron:
+            return f"{show_time(self.due, now)}, {now.tzinfo}"
+        state = "paused" if self.paused else f"next {show_time(self.due, now)}"
+        return f"{describe_when(self.cron)}, {now.tzinfo}; {state}"
+
+
+ITEMS: dict[str, type[Item]] = {"task": Task, "note": Note, "reminder": Reminder}
+SHELVES: dict[Shelf, type[Item]] = {
+    "tasks": Task,
+    "done": Task,
+    "notes": Note,
+    "reminders": Reminder,
+}
+
+
+def checked(text: str) -> str:
+    """Raises `ValueError` for a text that no item may have."""
+    if not 0 < len(text := text.strip()) <= LONGEST_TEXT:
+        raise ValueError(f"Give a text of 1 to {LONGEST_TEXT:,} characters.")
+    return text
