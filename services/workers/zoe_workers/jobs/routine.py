@@ -1,0 +1,27 @@
+"""One run of a routine: a turn with no history, and nobody there to ask."""
+
+from zoe.messages.daily import RoutineDone, RunRoutine
+from zoe.records import History, Said
+from zoe.urls import typed_urls
+from zoe_workers.model.replies import Json
+from zoe_workers.prompts import chat_request
+from zoe_workers.tools.catalogue import TOOLS
+from zoe_workers.tools.loop import Dialogue, offered
+from zoe_workers.tools.reach import Reach
+from zoe_workers.work import Work
+
+_SETTING = "[A routine that the user scheduled is running. Do it now; you cannot ask them anything]"
+
+
+async def run_routine(work: Work, job: RunRoutine) -> RoutineDone:
+    def compose() -> Json:
+        said = Said(job.trace_id, job.user, 0, f"{job.stamp}\n{_SETTING}\n{job.prompt}")
+        reading = [name for name, tool in TOOLS.items() if tool.touches != "nothing"]
+        tools = offered(work, reading, for_owner=job.for_owner)
+        return chat_request(job.model, History(), [said]) | {"tools": tools}
+
+    await work.read()
+    granted = [job.prompt, *sorted(typed_urls(job.prompt))]
+    reach = Reach(granted, private=False, outside=False, can_ask=False)
+    reply = await Dialogue(work, work.recall("request", Json, compose), reach).answer("routine")
+    return RoutineDone(**work.result_fields(job), text=reply.text, cut_short=reply.is_cut_short)

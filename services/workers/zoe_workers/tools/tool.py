@@ -1,0 +1,24 @@
+"""What every tool has. Its docstring and fields are what the model is told."""
+
+from typing import ClassVar, Literal
+
+import msgspec
+
+from zoe_workers.tools.errors import ToolError
+from zoe_workers.work import Work
+
+
+class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    #: What it touches, which decides who gets it and when it may run: see `reach.py`. "own" is
+    #: what the user has stored.
+    touches: ClassVar[Literal["workspace", "web", "own", "nothing"]] = "workspace"
+    #: It proposes what `run` returns, and not its `target`.
+    checks: ClassVar[bool] = False
+
+    @property
+    def target(self) -> str:
+        """What would leave this machine, or what is proposed."""
+        return ""
+
+    async def run(self, work: Work, step: str) -> str:
+        raise ToolError("This tool only proposes.")
