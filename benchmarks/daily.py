@@ -1,0 +1,66 @@
+"""Commands, search and a plain turn, on an empty store and with 10,000 tasks and 10,000 notes."""
+
+import random
+import time
+
+from benchmarks.bench import answer_time, deployed, spread
+from tests.support.claude import Answer
+from tests.support.plans import calling
+from tests.support.telegram import OWNER
+from zoe.bus.changes import Changes
+from zoe.bus.writer import Writer
+from zoe.daily import shelves
+from zoe.daily.items import Note, Task
+from zoe_router.features.desk import Counter
+
+_ITEMS = 10_000
+_COMMANDS = (
+    "/list",
+    "/list word77",
+    "/list the",
+    "/done the word5",
+    "/notes",
+    "/notes word77",
+    "/notes the",
+    "/todo pay rent P1 due Friday",
+    "/remind every weekday at 8 stretch",
+)
+
+
+async def _fill(store):
+    """Every item holds "the", which is a search's worst case."""
+    chance, writer = random.Random(0), Writer(store, "benchmark")
+    for kind, length in ((Task, 6), (Note, 30)):
+        for start in range(1, _ITEMS, 500):
+            changes = Changes().put(Counter.key(f"{kind.kind}:{OWNER}"), Counter(_ITEMS))
+            for number in range(start, start + 500):
+                words = (f"word{chance.randrange(5000)}" for _ in range(length))
+                item = kind(OWNER, number, " ".join([*words, "the"]))
+                shelves.move(changes.put(item.key(item.name), item), kind(), item)
+            await writer.commit(changes)
+
+
+async def daily():
+    async def timed(text):
+        await telegram.ask("/new")
+        return spread([await answer_time(telegram, text) for _ in range(30)])
+
+    async with deployed() as (zoe, telegram, claude):
+        zoe.spawn("up")
+        await telegram.ask("warm up")
+        yield "hi, empty store", await timed("hi")
+        await _fill(zoe.store)
+        yield "hi, full store", await timed("hi")
+        for text in _COMMANDS:
+            yield text, await timed(text)
+        for word in ("word77", "the"):
+            times = []
+            for _ in range(20):
+                claude.then(calling(("search", {"text": word})), Answer("Found."))
+                began = time.monotonic()
+                await telegram.ask("find it")
+                times.append(telegram.shown[-1].at - began)
+            yield f"a whole turn that searches for {word}", spread(times)
+
+
+BENCHMARKS = {"daily": daily}
