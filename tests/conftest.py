@@ -6,11 +6,15 @@ from hypothesis import settings
 
 from tests.support.claude import Claude
 from tests.support.deployment import Deployment, environment
+from tests.support.github import GitHub
+from tests.support.lane import Lane
 from tests.support.plans import Cast
 from tests.support.server import Proxy, RedisServer
 from tests.support.telegram import Telegram
 from zoe.bus.store import Store
+from zoe.messages.dispatch import Dispatch
 from zoe.settings import parse_settings
+from zoe_workers import service
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -80,3 +84,19 @@ def quick_retries(monkeypatch):
 @pytest.fixture
 def cast(claude):
     return Cast(claude)
+
+
+@pytest.fixture
+async def github(monkeypatch):
+    monkeypatch.setattr("zoe_digest.pulls.watching.EVERY", 0.05)
+    async with GitHub() as github:
+        yield github
+
+
+@pytest.fixture
+def lane(zoe, monkeypatch):
+    """Takes the workers off the dispatch lane, for the test to stand in their place."""
+    others = {job: run for job, run in service._JOBS.items() if job is not Dispatch}
+    monkeypatch.setattr(service, "_JOBS", others)
+    zoe.env["OPENCLAW_URL"] = zoe.env["ANTHROPIC_BASE_URL"]  # A server of ours that is no gateway.
+    return Lane(zoe.store)

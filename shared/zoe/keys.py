@@ -4,18 +4,21 @@ from typing import Final
 
 INBOX: Final = "zoe:inbox"
 OUTBOX: Final = "zoe:outbox"
+REPORTS: Final = "zoe:reports"
 CHAT_LANE: Final = "zoe:jobs:chat"
 SUBTASK_LANE: Final = "zoe:jobs:subtask"
+ACTION_LANE: Final = "zoe:jobs:action"
+DISPATCH_LANE: Final = "zoe:jobs:dispatch"
 
 #: How many jobs of each lane may run at once, across all worker processes.
 LANE_LIMITS: Final = {
     CHAT_LANE: 32,
     SUBTASK_LANE: 6,
-    "zoe:jobs:dispatch": 3,
-    "zoe:jobs:action": 4,
+    DISPATCH_LANE: 3,
+    ACTION_LANE: 4,
     "zoe:jobs:media": 1,
 }
-WORK_STREAMS: Final = (INBOX, OUTBOX, *LANE_LIMITS)
+WORK_STREAMS: Final = (INBOX, OUTBOX, REPORTS, *LANE_LIMITS)
 GROUP: Final = "zoe"
 
 EVENTS: Final = "zoe:events"
@@ -28,12 +31,14 @@ FORMAT: Final = "zoe:format"
 PROCESSES: Final = "zoe:processes"
 LEASES: Final = "zoe:leases"
 ACTIVE: Final = "zoe:active"
+RESPAWNS: Final = "zoe:respawns"
 TIMERS: Final = "zoe:timers"
 TIMER_COMMANDS: Final = "zoe:timers:commands"
 HOLDS: Final = "zoe:ledger:holds"
 PARKED: Final = "zoe:ledger:parked"
 WOKEN: Final = "zoe:ledger:woken"
 PAIRING_CODE: Final = "zoe:pairing-code"
+DEVICE_KEY: Final = "zoe:gateway:device-key"
 
 # Scripts add the rest of these names themselves.
 JOURNAL_PREFIX: Final = "zoe:journal:"
@@ -49,6 +54,10 @@ STOP_RING: Final = "stop"
 
 def trace(trace_id: str) -> str:
     return f"zoe:trace:{trace_id}"
+
+
+def trace_of(chat: int, message_id: int) -> str:
+    return f"zoe:trace-of:{chat}:{message_id}"
 
 
 def record(kind: str, name: object) -> str:

@@ -63,13 +63,13 @@ async def test_an_outage_is_waited_out_in_order(zoe, telegram):
 
 async def test_a_429_of_35_seconds_holds_its_chat_across_a_restart(zoe, telegram):
     telegram.fail("sendMessage", flood(35))
-    await zoe.start("notifier")
+    await zoe.start()
     await send(zoe, "first")
     await send(zoe, "second")
     (event,) = await until(lambda: zoe.events("send_fail_transient"))
     assert event["wait_ms"] == "35000"
     await zoe.stop()
-    await zoe.start("notifier")
+    await zoe.start()
     await send(zoe, "elsewhere", GUEST)
     await telegram.next(GUEST)
     assert [call.params["text"] for call in telegram.called("sendMessage")] == [
@@ -180,3 +180,16 @@ async def test_a_part_that_is_never_confirmed_does_not_cost_the_rest(zoe, telegr
     await send(zoe, "a" * 3000 + "\n" + "b" * 3000, GUEST)
     await telegram.find("b" * 3000, GUEST)
     assert "never confirmed" in (await telegram.next()).text
+
+
+async def test_status_says_so_while_nothing_gets_out(zoe, telegram):
+    telegram.fail("sendMessage", *[Refusal(502)] * 99)
+    await zoe.start()
+    await send(zoe, "hello")
+
+    async def says(text):
+        return text in (await zoe.run("status")).out
+
+    await until(lambda: says("Messages are not getting out"))
+    telegram.mend("sendMessage")
+    await until(lambda: says("All is well"))

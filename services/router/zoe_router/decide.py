@@ -7,17 +7,40 @@ from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.ledger import caps_at
 from zoe.messages.base import ChatMessage, Message, UndecodableError
+from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
 from zoe.messages.events import Alert, SetAside
 from zoe.messages.jobs import JobFailed, JobResult, RetryJob, Summarised, TurnAnswered
 from zoe.messages.plans import ApprovalDue, PlanMade, SubtaskDone
+from zoe.messages.reports import (
+    ExternalNotice,
+    PullMerged,
+    PullOpened,
+    ReportReady,
+    RouterStarted,
+    SlotDue,
+)
 from zoe.messages.talk import AnswerTap, Inbound, Paired, SendFailed, Tap
+from zoe.messages.tips import FixDue, TipPicked
 from zoe.records import Caps, History, Pairing, Troubles, Turns, conversation
 from zoe.settings import Settings
 from zoe_router import commands, routing
-from zoe_router.features import alerts, budget, chat, history, preferences, proposals
+from zoe_router.features import (
+    activity,
+    alerts,
+    budget,
+    chat,
+    history,
+    preferences,
+    proposals,
+    reports,
+    schedule,
+)
+from zoe_router.features.agents import requests as agents
+from zoe_router.features.agents import results
 from zoe_router.features.approvals import answers
 from zoe_router.features.plans import commands as plans
 from zoe_router.features.plans import proposing, running
+from zoe_router.features.tips import fixes, showing
 from zoe_router.step import State, Step
 
 #: By the first word of a button's data. Each returns the short note that the tap shows.
@@ -26,7 +49,10 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "raise": chat.tap_raise,
     "card": answers.on_tap,
     "plan": plans.on_tap,
+    "task": agents.on_tap,
     "resend": alerts.tap_resend,
+    "fix": fixes.on_tap,
+    "trace": reports.tap_trace,
 }
 
 
@@ -40,6 +66,8 @@ _JOB_KINDS = {
     "turn": _JobKind(chat.on_failed, chat.retry),
     "summary": _JobKind(history.on_failed, lambda step, _: history.summarise_if_long(step)),
     "planner": _JobKind(proposing.on_failed, plans.retry_job),
+    "dispatch": _JobKind(results.on_job_failed, results.retry_job),
+    "tip": _JobKind(showing.on_failed, lambda step, _: step.say("Send /tip again.")),
     "subtask": _JobKind(running.on_failed, plans.retry_job),
 }
 
@@ -104,11 +132,22 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     TurnAnswered: proposals.on_answered,
     PlanMade: proposing.on_made,
     SubtaskDone: running.on_done,
+    DispatchProgress: results.on_progress,
+    DispatchDone: results.on_done,
+    DispatchFailed: results.on_failed,
     ApprovalDue: answers.on_due,
     Summarised: history.on_summarised,
     JobFailed: _on_job_failed,
     RetryJob: _on_retry_job,
     SetAside: _on_set_aside,
+    RouterStarted: schedule.on_started,
+    SlotDue: schedule.on_due,
+    ReportReady: activity.on_ready,
+    PullOpened: fixes.on_opened,
+    PullMerged: fixes.on_merged,
+    TipPicked: showing.on_picked,
+    FixDue: fixes.on_due,
+    ExternalNotice: activity.on_notice,
     SendFailed: alerts.on_send_failed,
     Alert: lambda step, alert: alerts.tell_owner(step, alert.topic, alert.text),
 }

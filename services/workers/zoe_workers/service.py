@@ -13,17 +13,23 @@ from zoe.bus.consumer import Consumer
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import entry_time
 from zoe.messages.base import UndecodableError
+from zoe.messages.dispatch import Dispatch
 from zoe.messages.jobs import Job, JobFailed, JobResult, RunTurn, Summarise
 from zoe.messages.plans import MakePlan, RunSubtask
+from zoe.messages.tips import PickTip
+from zoe.openclaw.watch import watch_gateway
 from zoe.records import PLAN_LIFETIME
 from zoe.runtime.context import Context, alongside
 from zoe.settings import Settings
+from zoe_workers.jobs.dispatch import abandon_dispatch, run_dispatch
 from zoe_workers.jobs.planner import make_plan
 from zoe_workers.jobs.subtask import run_subtask
 from zoe_workers.jobs.summary import summarise
+from zoe_workers.jobs.tip import pick_tip
 from zoe_workers.jobs.turn import run_turn
 from zoe_workers.kinds import load_kinds, user_files
 from zoe_workers.model.gateway import settle_abandoned
+from zoe_workers.model.key import watch_key
 from zoe_workers.model.loading import Claude, load_claude
 from zoe_workers.model.prices import Prices
 from zoe_workers.work import GiveUp, Park, Postpone, Work
@@ -31,8 +37,10 @@ from zoe_workers.work import GiveUp, Park, Postpone, Work
 _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
     RunTurn: run_turn,
     Summarise: summarise,
+    PickTip: pick_tip,
     MakePlan: make_plan,
     RunSubtask: run_subtask,
+    Dispatch: run_dispatch,
 }
 
 
@@ -46,11 +54,10 @@ def check(settings: Settings) -> None:
 
 async def serve(context: Context) -> None:
     claude = await load_claude(context.settings)
-    if claude is None:
-        context.process.report("workers", "Chat is off until ANTHROPIC_API_KEY is set.")
     worker = _Worker(context, claude)
     try:
-        await alongside(worker.consume, worker.watch_for_stops)
+        watches = (partial(watch_key, context, claude), partial(watch_gateway, context))
+        await alongside(worker.consume, worker.watch_for_stops, *watches)
     finally:
         if claude:
             with anyio.move_on_after(1, shield=True):
@@ -60,7 +67,13 @@ async def serve(context: Context) -> None:
 class _Worker:
     def __init__(self, context: Context, claude: Claude | None) -> None:
         self._context = context
-        self._work_on = partial(Work, settings=context.settings, store=context.store, claude=claude)
+        self._work_on = partial(
+            Work,
+            settings=context.settings,
+            store=context.store,
+            claude=claude,
+            stopping=context.stopping,
+        )
         self._running: dict[str, Work] = {}
 
     async def consume(self) -> None:
@@ -94,7 +107,8 @@ class _Worker:
             raise UndecodableError(f"{job.event} is not a job")
         work = self._running[job.job_id] = self._work_on(delivery)
         try:
-            await settle_abandoned(work)
+            if not isinstance(job, Dispatch):  # Its run outlives a worker, and so does its hold.
+                await settle_abandoned(work)
             result = await _JOBS[type(job)](work, job)
         except GiveUp as end:
             result = JobFailed(
@@ -121,5 +135,6 @@ class _Worker:
 
     async def _abandon(self, delivery: Delivery) -> None:
         work = self._work_on(delivery)
+        await abandon_dispatch(work)
         await settle_abandoned(work)
         await delivery.save(Changes().unpark_next(work.job_id))

@@ -1,5 +1,6 @@
 """The `zoe` command. Each subcommand imports what it needs, so that all of them start quickly."""
 
+import os
 import sys
 from collections.abc import Awaitable, Callable
 from typing import Annotated
@@ -7,9 +8,9 @@ from typing import Annotated
 import typer
 
 from zoe.build import SERVICES
-from zoe.errors import SETUP_EXIT_CODE, SetupError
-from zoe.logs import start_logging
-from zoe.redaction import redact
+from zoe.cli import gateway
+from zoe.logs import run_main
+from zoe.runtime import STARTUP_JSON, run_command
 from zoe.settings import load_settings
 
 app = typer.Typer(
@@ -19,25 +20,31 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(gateway.app, name="gateway")
+
+_StartupJson = Annotated[
+    bool, typer.Option(STARTUP_JSON, help="Report the start on stdout, as JSON lines.")
+]
 
 
 @app.command()
-def up(workers: Annotated[int, typer.Option(min=1, max=64, help="Worker processes.")] = 1) -> None:
+def up(
+    workers: Annotated[int, typer.Option(min=1, max=64, help="Worker processes.")] = 1,
+    startup_json: _StartupJson = False,
+) -> None:
     """Run all of ZOE, with its own store unless REDIS_URL is set."""
     from zoe.runtime.up import up
 
-    up(load_settings(), workers)
+    up(workers, startup_json)
 
 
 @app.command()
-def run(services: Annotated[list[str], typer.Argument(help=", ".join(SERVICES))]) -> None:
+def run(
+    services: Annotated[list[str], typer.Argument(help=", ".join(SERVICES))],
+    startup_json: _StartupJson = False,
+) -> None:
     """Run some services in this process."""
-    if unknown := set(services) - set(SERVICES):
-        raise SetupError(f"There is no service {min(unknown)}: choose from {', '.join(SERVICES)}.")
-    settings = load_settings()
-    from zoe.runtime.host import run_services
-
-    _run(lambda: run_services(settings, tuple(name for name in SERVICES if name in services)))
+    os.execv(sys.executable, run_command(services, startup_json))
 
 
 @app.command()
@@ -49,19 +56,63 @@ def chat(wait: Annotated[bool, typer.Option(help="Wait for ZOE to start.")] = Fa
 
 
 @app.command()
-def status() -> None:
+def status(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
     """Show what is running. Exits with 1 if anything is wrong."""
     from zoe.cli.inspect import show_status
 
-    _run(lambda: show_status(load_settings()))
+    _run(lambda: show_status(load_settings(), as_json))
 
 
 @app.command()
 def trace(trace_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
-    """Show the steps, times and cost of one message."""
-    from zoe.cli.inspect import show_trace
+    """Draw the steps, times and cost of one message."""
+    from zoe.cli.digest import show_trace
 
     _run(lambda: show_trace(load_settings(), trace_id))
+
+
+@app.command()
+def digest(
+    date: Annotated[str, typer.Option(help="today, yesterday, week or 2026-04-20.")] = "today",
+) -> None:
+    """Show what ZOE did."""
+    from zoe.cli.digest import show_digest
+
+    _run(lambda: show_digest(load_settings(), date))
+
+
+@app.command()
+def events(
+    since: Annotated[str | None, typer.Option(help="90m, 2d, today, or a date and time.")] = None,
+    until: Annotated[str | None, typer.Option(help="Written like --since.")] = None,
+    source: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    event: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    trace: Annotated[str | None, typer.Option(metavar="ID")] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for new ones.")] = False,
+    jsonl: Annotated[bool, typer.Option("--jsonl", help="One JSON object a line.")] = False,
+) -> None:
+    """Print the log of events, oldest first."""
+    from zoe.cli.events import Filter, show_events
+
+    wanted = Filter(since, until, source or (), event or (), trace)
+    _run(lambda: show_events(load_settings(), wanted, follow=follow, jsonl=jsonl))
+
+
+@app.command()
+def emit(
+    name: Annotated[str | None, typer.Argument(metavar="[EVENT]")] = None,
+    event: Annotated[str | None, typer.Option(help="The same as EVENT.")] = None,
+    source: Annotated[str | None, typer.Option(help="Who says so.")] = None,
+    text: Annotated[str | None, typer.Option(help="What --notify sends.")] = None,
+    field: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE")] = None,
+    trace: Annotated[str | None, typer.Option(metavar="ID")] = None,
+    notify: Annotated[bool, typer.Option("--notify", help="Tell the owner too.")] = False,
+) -> None:
+    """Add an event from a script. With no EVENT, add one for each JSON line on stdin."""
+    from zoe.cli.emit import emit
+
+    flags = {"event": name or event, "source": source, "text": text, "trace_id": trace}
+    _run(lambda: emit(load_settings(), flags, field or [], notify=notify))
 
 
 @app.command()
@@ -82,19 +133,4 @@ def _run(command: Callable[[], Awaitable[int | None]]) -> None:
 
 
 def main() -> None:
-    start_logging()
-    sys.excepthook = _print_redacted
-    try:
-        app(prog_name="zoe")
-    except* SetupError as group:
-        error: BaseException = group
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        print(redact(str(error)), file=sys.stderr)
-        sys.exit(SETUP_EXIT_CODE)
-
-
-def _print_redacted(_: object, error: BaseException, __: object) -> None:
-    import traceback
-
-    sys.stderr.write(redact("".join(traceback.format_exception(error))))
+    run_main(lambda: app(prog_name="zoe"))

@@ -9,8 +9,7 @@ from zoe.bus.changes import timestamp
 from zoe.bus.dead import drop, replay
 from zoe.bus.store import Store, entry_time
 from zoe.bus.writer import Writer
-from zoe.reports.status import describe_status, read_status
-from zoe.reports.trace import describe_trace, read_trace
+from zoe.reports.status import describe_status, read_status, status_json
 from zoe.settings import Settings
 from zoe.text import counted
 
@@ -22,22 +21,13 @@ async def open_store(settings: Settings, *, wait: bool = False) -> AsyncIterator
         yield store
 
 
-async def show_status(settings: Settings) -> int:
+async def show_status(settings: Settings, as_json: bool) -> int:
     async with open_store(settings) as store:
         status = await read_status(store)
-        print(describe_status(status))
-        if code := await store.call("GET", keys.PAIRING_CODE):
+        print(status_json(status) if as_json else describe_status(status))
+        if not as_json and (code := await store.call("GET", keys.PAIRING_CODE)):
             print(f"\nTo become the owner, send your bot this pairing code: {code}")
-    return 1 if status.problems else 0
-
-
-async def show_trace(settings: Settings, trace_id: str) -> int:
-    async with open_store(settings) as store:
-        trace = await read_trace(store, trace_id.lower().removeprefix(keys.trace("")))
-    if not trace.entries:
-        return _fail(f"There is no trace {trace_id}. Traces are kept for 30 days.")
-    print(describe_trace(trace))
-    return 0
+    return 1 if status.problems or status.starting else 0
 
 
 async def show_dead(settings: Settings, replay_id: str | None, drop_id: str | None) -> int:

@@ -24,6 +24,8 @@ class ClaudeCall(Message, tag="claude_call", kw_only=True, frozen=True):
     outcome: str
     #: The call was cut off, so its whole reservation is booked.
     unconfirmed: bool = False
+    #: The ledger's day for it, which is that of its reservation.
+    day: str = ""
 
 
 class ToolCall(Message, tag="tool_call", kw_only=True, frozen=True):
@@ -45,6 +47,13 @@ class UpdateSkipped(Message, tag="update_skipped", kw_only=True, frozen=True):
 class Respawn(Message, tag="respawn", kw_only=True, frozen=True):
     process: str
     reason: str
+
+
+class Watched(Message, tag="watchdog", kw_only=True, frozen=True):
+    """A trouble began, or is over."""
+
+    topic: str
+    over: bool
 
 
 class Alert(Message, tag="alert", kw_only=True, frozen=True):

@@ -1,6 +1,7 @@
 """What the user is told when a job could not be done, and what to do next."""
 
-from zoe.messages.jobs import Failure
+from zoe.messages.jobs import KEY_REJECTED, Failure
+from zoe.records import Alarms
 from zoe.text import clip
 from zoe_router.features import alerts, budget
 from zoe_router.step import Step
@@ -8,9 +9,7 @@ from zoe_router.step import Step
 #: What only the owner can put right.
 _FIXES: dict[Failure, str] = {
     "no_key": "Chat needs a Claude key. Put ANTHROPIC_API_KEY in .env and restart ZOE.",
-    "key_rejected": (
-        "Claude rejected the API key. Put a working ANTHROPIC_API_KEY in .env and restart ZOE."
-    ),
+    "key_rejected": KEY_REJECTED,
     "no_credit": "The Claude account is out of credit. Add some in the Anthropic Console.",
 }
 _TEXTS: dict[Failure, str] = {
@@ -26,17 +25,23 @@ _TEXTS: dict[Failure, str] = {
 
 _CAPS_REACHED = {
     "job": "its own cap ran out",
-    "plan": "waiting for a higher cap",
+    "plan": "the plan's cap is reached",
     "day": "today's cap is reached, see /budget",
     "month": "this month's cap is reached, see /budget",
 }
 
 
-def in_brief(step: Step, reason: Failure, detail: str, user: int) -> str:
-    """For one line of a plan's report."""
+def in_brief(step: Step, reason: Failure, detail: str) -> str:
+    """For one line of a plan's report. What the owner must put right, they are told apart."""
     if reason == "over_budget":
         return _CAPS_REACHED[detail]
-    return explain(step, reason, detail, user).partition(". ")[0].rstrip(".")
+    if reason in _FIXES and alerts.model_is_down(step, _FIXES[reason]):
+        alerts.tell_owner(step, reason, _FIXES[reason], always=True)
+    return (_FIXES.get(reason) or _text(reason, detail)).partition(". ")[0].rstrip(".")
+
+
+def _text(reason: Failure, detail: str) -> str:
+    return _TEXTS[reason].format(detail=detail, cause=f" ({clip(detail, 200)})" if detail else "")
 
 
 def may_pass(reason: Failure) -> bool:
@@ -50,13 +55,11 @@ def explain(step: Step, reason: Failure, detail: str, user: int) -> str:
     if reason == "over_budget":
         return budget.explain_refusal(step, detail, user)
     if reason not in _FIXES:
-        return _TEXTS[reason].format(
-            detail=detail, cause=f" ({clip(detail, 200)})" if detail else ""
-        )
+        return _text(reason, detail)
     fix = _FIXES[reason]
     is_news = reason == "no_key" or alerts.model_is_down(step, fix)
     if not step.is_owner(user):
-        if is_news:
+        if is_news and not (reason == "key_rejected" and "claude" in step.get(Alarms).told):
             alerts.tell_owner(step, reason, fix, always=reason != "no_key")
         return "I can't reach Claude until the owner fixes its key or credit. Commands still work."
     return (

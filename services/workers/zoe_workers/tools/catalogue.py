@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 import anyio
 import msgspec
 
+from zoe.settings import Settings
 from zoe_workers.model.replies import Json
 from zoe_workers.model.schemas import schema_of
 from zoe_workers.tools import files, git
@@ -16,6 +17,10 @@ from zoe_workers.work import Work
 class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     #: What it touches, which decides who gets it and when it may run: see `reach.py`.
     touches: ClassVar[Literal["workspace", "web", "nothing"]] = "workspace"
+
+    @classmethod
+    def is_set_up(cls, settings: Settings) -> bool:
+        return cls.touches != "workspace" or settings.workspace is not None
 
     @property
     def target(self) -> str:
@@ -75,6 +80,19 @@ class Git(Tool, frozen=True):
         return await read(work.workspace, ref=self.ref, path=self.path, repo=self.repo)
 
 
+class PullRequests(Tool, frozen=True):
+    """List the open pull requests in the owner's GitHub repositories."""
+
+    @classmethod
+    def is_set_up(cls, settings: Settings) -> bool:
+        return bool(settings.github_repos)
+
+    async def run(self, work: Work, step: str) -> str:
+        from zoe_workers.tools.pulls import open_pulls
+
+        return await open_pulls(work.settings)
+
+
 class FetchUrl(Tool, frozen=True):
     """Read a public web page as text. Give the address exactly as the user or a source did."""
 
@@ -96,7 +114,8 @@ class FetchUrl(Tool, frozen=True):
 
 class WebSearch(Tool, frozen=True):
     """Have one question looked up on the web, and get an answer with sources. The searcher sees
-    only the question, so make it complete and put nothing private in it."""
+    only the question, so make it complete, with nothing private, in the user's own words
+    if you can."""
 
     touches = "web"
 
@@ -128,6 +147,7 @@ TOOLS: dict[str, type[Tool]] = {
     "list_files": ListFiles,
     "search_files": SearchFiles,
     "git": Git,
+    "pull_requests": PullRequests,
     "fetch_url": FetchUrl,
     "web_search": WebSearch,
     "propose_plan": ProposePlan,
