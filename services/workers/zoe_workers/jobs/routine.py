@@ -21,7 +21,12 @@ async def run_routine(work: Work, job: RunRoutine) -> RoutineDone:
         return chat_request(job.model, History(), [said]) | {"tools": tools}
 
     await work.read()
-    granted = [job.prompt, *sorted(typed_urls(job.prompt))]
-    reach = Reach(granted, private=False, outside=False, can_ask=False)
+    granted = [("fetch_url", url) for url in sorted(typed_urls(job.prompt))]
+    reach = Reach(granted, private=False, outside=False, can_ask=False, own_words=job.prompt)
     reply = await Dialogue(work, work.recall("request", Json, compose), reach).answer("routine")
-    return RoutineDone(**work.result_fields(job), text=reply.text, cut_short=reply.is_cut_short)
+    return RoutineDone(
+        **work.result_fields(job),
+        text=reply.text,
+        cut_short=reply.is_cut_short,
+        lingers=reach.lingers,
+    )

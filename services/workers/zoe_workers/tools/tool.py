@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 import msgspec
 
+from zoe.settings import Settings
 from zoe_workers.tools.errors import ToolError
 from zoe_workers.work import Work
 
@@ -14,6 +15,10 @@ class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     touches: ClassVar[Literal["workspace", "web", "own", "nothing"]] = "workspace"
     #: It proposes what `run` returns, and not its `target`.
     checks: ClassVar[bool] = False
+
+    @classmethod
+    def is_set_up(cls, settings: Settings) -> bool:
+        return cls.touches != "workspace" or settings.workspace is not None
 
     @property
     def target(self) -> str:

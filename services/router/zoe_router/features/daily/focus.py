@@ -16,7 +16,8 @@ from zoe_router.step import Place, Step
 class Held(Record):
     kind = "held"
 
-    sends: list[Send] = []
+    #: Each with whether it holds outside words.
+    sends: list[tuple[Send, bool]] = []
 
 
 def say_when_free(
@@ -28,8 +29,9 @@ def say_when_free(
     if not step.get(Rhythm, user).focus_until:
         return step.say(text, place, **options)
     options.setdefault("trace_id", step.trace_id)
+    outside = options.pop("outside", False)
     held = Send(chat=place.chat, thread=place.thread, text=text, **options)
-    return step.get(Held, user).sends.append(held)
+    return step.get(Held, user).sends.append((held, outside))
 
 
 def set_focus(step: Step, user: int, minutes: int) -> None:
@@ -62,6 +64,6 @@ def _end(step: Step, user: int) -> None:
     step.say(
         f"Focus is over. {counted(len(sends), 'message')} waited:" if sends else "Focus is over."
     )
-    for send in sends:
-        options = msgspec.structs.asdict(send)
+    for send, outside in sends:
+        options: dict[str, Any] = msgspec.structs.asdict(send) | {"outside": outside}
         step.say(options.pop("text"), Place(options.pop("chat"), options.pop("thread")), **options)

@@ -44,7 +44,15 @@ def on_done(step: Step, done: RoutineDone) -> None:
     if routine := _ended(step, done):
         keeping.store(step, replace(routine, failures=0))
         footer = f"{_title(routine)} · {usd(done.cost)}" + " · cut short" * done.cut_short
-        say_when_free(step, routine.user, done.text, step.here, markdown=True, footer=footer)
+        say_when_free(
+            step,
+            routine.user,
+            done.text,
+            step.here,
+            outside=done.lingers,
+            markdown=True,
+            footer=footer,
+        )
 
 
 def on_failed(step: Step, failed: JobFailed) -> None:
@@ -55,7 +63,7 @@ def on_failed(step: Step, failed: JobFailed) -> None:
     routine.paused |= at_cap or routine.failures >= _MOST_FAILURES
     keeping.store(step, routine)
     if not at_cap:
-        why = failures.in_brief(step, failed.reason, failed.detail, routine.user)
+        why = failures.in_brief(step, failed.reason, failed.detail)
     elif failed.detail == "job":
         why = f"a run needs more than its {usd(routine.cap)}"
     else:
