@@ -3,9 +3,9 @@
 import asyncio
 import sys
 
-from benchmarks import chat, dispatch, plans, reports
+from benchmarks import chat, daily, dispatch, plans, reports
 
-_MODULES = (chat, plans, dispatch, reports)
+_MODULES = (chat, daily, plans, dispatch, reports)
 BENCHMARKS = {name: run for module in _MODULES for name, run in module.BENCHMARKS.items()}
 
 

@@ -11,6 +11,7 @@ from zoe.text import clip
 from zoe_router.features import activity, budget, chat, preferences, reports, schedule, stopping
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.approvals import answers
+from zoe_router.features.daily import lists, reminders, settings, tasks
 from zoe_router.features.plans import commands as plans
 from zoe_router.features.tips import showing
 from zoe_router.step import Step
@@ -47,8 +48,9 @@ def run(step: Step, message: Inbound) -> bool:
 
 def on_paired(step: Step, paired: Paired) -> None:
     step.say(
-        f"Paired: you are the owner, with Telegram id {paired.user}. My days run on"
-        f" {step.settings.zone.key} time; set ZOE_TIMEZONE if that is not yours.\n\n{_WELCOME}"
+        f"Paired: you are the owner, with Telegram id {paired.user}. Where are you? I am on"
+        f" {step.settings.zone.key} time. If you are not, give a city: /timezone Lisbon."
+        f"\n\n{_WELCOME}"
     )
 
 
@@ -65,6 +67,16 @@ COMMANDS = {
     command.name: command
     for command in (
         Command("stop", "Stop what I'm doing", stopping.stop),
+        Command("todo", "Add a task: /todo pay rent P1 due Friday", tasks.todo),
+        Command("list", "List or search your tasks", tasks.list_tasks),
+        Command("tasks", "The same as /list", tasks.list_tasks),
+        Command("done", "Finish a task: /done 3 or /done rent", tasks.done),
+        Command("notes", "List or search notes. Write one with note:", lists.notes),
+        Command("remind", "Set a reminder: /remind in 20m stretch", reminders.remind),
+        Command("routine", "Run a prompt on a schedule", reminders.routine),
+        Command("reminders", "List reminders and routines", reminders.list_reminders),
+        Command("focus", "Hold what is not urgent: /focus 90", settings.focus),
+        Command("timezone", "Show or change your time zone", settings.timezone),
         Command("pending", "List what waits for your approval", answers.pending),
         Command("approve", "Approve one: /approve 7", answers.approve),
         Command("reject", "Reject one: /reject 7", answers.reject),

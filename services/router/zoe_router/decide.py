@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 from zoe import keys
 from zoe.bus.changes import Changes
+from zoe.daily.items import Rhythm
 from zoe.ledger import caps_at
 from zoe.messages.base import ChatMessage, Message, UndecodableError
+from zoe.messages.daily import FocusDue, NudgeDue, ReminderDue, RoutineDone
 from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
 from zoe.messages.events import Alert, SetAside
 from zoe.messages.jobs import JobFailed, JobResult, RetryJob, Summarised, TurnAnswered
@@ -38,6 +40,8 @@ from zoe_router.features import (
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.agents import results
 from zoe_router.features.approvals import answers
+from zoe_router.features.daily import focus, lists, nudges, receipts, reminders, routines, tasks
+from zoe_router.features.daily.settings import tap_nudges
 from zoe_router.features.plans import commands as plans
 from zoe_router.features.plans import proposing, running
 from zoe_router.features.tips import fixes, showing
@@ -51,6 +55,14 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "plan": plans.on_tap,
     "task": agents.on_tap,
     "resend": alerts.tap_resend,
+    "undo": receipts.tap_undo,
+    "done": tasks.tap_done,
+    "more": lists.tap_more,
+    "delete": lists.tap_delete,
+    "choice": reminders.tap_choice,
+    "rung": reminders.tap_rung,
+    "resume": routines.tap_resume,
+    "nudges": tap_nudges,
     "fix": fixes.on_tap,
     "trace": reports.tap_trace,
 }
@@ -65,6 +77,7 @@ class _JobKind(NamedTuple):
 _JOB_KINDS = {
     "turn": _JobKind(chat.on_failed, chat.retry),
     "summary": _JobKind(history.on_failed, lambda step, _: history.summarise_if_long(step)),
+    "routine": _JobKind(routines.on_failed, routines.retry),
     "planner": _JobKind(proposing.on_failed, plans.retry_job),
     "dispatch": _JobKind(results.on_job_failed, results.retry_job),
     "tip": _JobKind(showing.on_failed, lambda step, _: step.say("Send /tip again.")),
@@ -88,6 +101,8 @@ def likely_needs(message: Message, now: float, settings: Settings) -> list[str]:
     if isinstance(message, ChatMessage):
         place = conversation(message.chat, message.thread)
         likely += [Turns.key(place), preferences.Preferences.key(message.chat)]
+        if isinstance(message, Inbound):
+            likely.append(Rhythm.key(message.user))
         if isinstance(message, JobResult):
             caps = caps_at(now, settings, Caps())
             likely += [keys.spent(caps[name].account) for name in budget.SHARED_CAPS]
@@ -136,6 +151,10 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     DispatchDone: results.on_done,
     DispatchFailed: results.on_failed,
     ApprovalDue: answers.on_due,
+    ReminderDue: reminders.on_due,
+    RoutineDone: routines.on_done,
+    NudgeDue: nudges.on_due,
+    FocusDue: focus.on_due,
     Summarised: history.on_summarised,
     JobFailed: _on_job_failed,
     RetryJob: _on_retry_job,

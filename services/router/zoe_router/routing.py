@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable
 
 from zoe.messages.talk import LONGEST_MESSAGE, Inbound
+from zoe.records import History, Line
 from zoe.screen import subject_of
+from zoe.text import clip
 from zoe_router import commands
 from zoe_router.features import chat
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.approvals import answers
+from zoe_router.features.daily import lists, reminders, settings
 from zoe_router.features.plans import proposing
 from zoe_router.step import Step
 
@@ -16,7 +19,10 @@ _PREFIX = re.compile(r"\s*(\w+)\s*[:：]\s*(.*)", re.DOTALL)
 _PREFIXES: dict[str, Callable[[Step, Inbound, str], None]] = {
     "plan": proposing.on_goal,
     "decompose": proposing.on_goal,
+    "note": lists.on_note,
 }
+#: Plain words that need no model. Each says whether it took the message.
+_PHRASES = (settings.on_nudges_phrase, reminders.on_phrase)
 #: By what the replied-to message is about. Each says whether it took the reply.
 _REPLIES: dict[str, Callable[[Step, Inbound, str], bool]] = {
     "approval": answers.on_reply,
@@ -48,6 +54,14 @@ def _prefix(step: Step, message: Inbound) -> bool:
     return True
 
 
+def _phrase(step: Step, message: Inbound) -> bool:
+    if not any(take(step, message) for take in _PHRASES):
+        return False
+    # Before the one answer that it has had.
+    step.get(History, step.here).lines.insert(-1, Line("user", clip(message.text, 2000)))
+    return True
+
+
 def _reply(step: Step, message: Inbound) -> bool:
     if not message.reply_to or message.edited:
         return False
@@ -60,4 +74,4 @@ def _bare_answer(step: Step, message: Inbound) -> bool:
     return not message.reply_to and not message.edited and answers.on_bare(step, message)
 
 
-_PRECEDENCE = (commands.run, _prefix, agents.on_mention, _reply, _bare_answer)
+_PRECEDENCE = (commands.run, _prefix, _phrase, agents.on_mention, _reply, _bare_answer)

@@ -84,6 +84,13 @@ class Step:
     def is_owner(self, user: int) -> bool:
         return user in (self.owner, TERMINAL)
 
+    def admits(self, user: int) -> bool:
+        return user == TERMINAL or user in self.get(Pairing).allowed_users(self.settings)
+
+    def person(self, user: int) -> int:
+        """Whose tasks and notes a user means: at the terminal, the owner's."""
+        return self.owner if user == TERMINAL else user
+
     def get(self, kind: type[R], name: object = "all") -> R:
         """The record, to be changed in place."""
         key = kind.key(name)

@@ -13,6 +13,7 @@ from zoe.bus.consumer import Consumer
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import entry_time
 from zoe.messages.base import UndecodableError
+from zoe.messages.daily import RunRoutine
 from zoe.messages.dispatch import Dispatch
 from zoe.messages.jobs import Job, JobFailed, JobResult, RunTurn, Summarise
 from zoe.messages.plans import MakePlan, RunSubtask
@@ -23,6 +24,7 @@ from zoe.runtime.context import Context, alongside
 from zoe.settings import Settings
 from zoe_workers.jobs.dispatch import abandon_dispatch, run_dispatch
 from zoe_workers.jobs.planner import make_plan
+from zoe_workers.jobs.routine import run_routine
 from zoe_workers.jobs.subtask import run_subtask
 from zoe_workers.jobs.summary import summarise
 from zoe_workers.jobs.tip import pick_tip
@@ -40,6 +42,7 @@ _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
     PickTip: pick_tip,
     MakePlan: make_plan,
     RunSubtask: run_subtask,
+    RunRoutine: run_routine,
     Dispatch: run_dispatch,
 }
 

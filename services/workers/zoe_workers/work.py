@@ -21,6 +21,8 @@ from zoe_workers.model.loading import Claude
 
 T = TypeVar("T")
 
+_SCHEDULED_SHARE = 0.9
+
 
 @dataclass
 class GiveUp(Exception):
@@ -62,6 +64,11 @@ class Work:
         return self.delivery.fields.get("job_id", "")
 
     @property
+    def user(self) -> int:
+        assert isinstance(self.delivery.message, Job)
+        return self.delivery.message.user
+
+    @property
     def cost(self) -> int:
         return self.delivery.count("cost")
 
@@ -94,6 +101,8 @@ class Work:
         caps = caps_at(time.time(), self.settings, self.changed_caps)
         job, shared = self.delivery.message, [caps["day"], caps["month"]]
         assert isinstance(job, Job)
+        if job.scheduled:
+            shared = [cap._replace(limit=int(cap.limit * _SCHEDULED_SHARE)) for cap in shared]
         if job.plan_id:
             shared.insert(0, Cap("plan", plan_account(job.plan_id), job.plan_cap))
         return caps["turn"] if job.cap is None else Cap("job", "", job.cap), shared

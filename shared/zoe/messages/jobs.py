@@ -35,6 +35,8 @@ class Job(ChatMessage, kw_only=True, frozen=True):
     #: The plan whose cap it shares with other jobs.
     plan_id: str = ""
     plan_cap: int = 0
+    #: Nobody asked for it just now, so it leaves the end of the day's and month's caps alone.
+    scheduled: bool = False
 
 
 class RunTurn(Job, tag="run_turn", kw_only=True, frozen=True):

@@ -1,7 +1,5 @@
 """Turns: one at a time in a conversation, with whatever arrives meanwhile joining the next."""
 
-from datetime import datetime
-
 from zoe.messages.events import Joined
 from zoe.messages.jobs import JobFailed, RunTurn, TurnAnswered
 from zoe.messages.talk import CHAT_REPLY, Button, Inbound, Tap
@@ -10,6 +8,7 @@ from zoe.records import History, Line, Record, Said, Turns
 from zoe.text import clip, duration
 from zoe.urls import typed_urls
 from zoe_router.features import alerts, budget, failures, history
+from zoe_router.features.daily.clock import stamp
 from zoe_router.features.preferences import Preferences
 from zoe_router.step import Step
 
@@ -157,7 +156,7 @@ def _start_turn(step: Step, turns: Turns) -> None:
             thread=thread,
             job_id=turns.job_id,
             model=model,
-            user=turns.waiting[0].user,
+            user=step.person(turns.waiting[0].user),
             for_owner=step.is_owner(turns.waiting[0].user),
         )
     )
@@ -187,8 +186,7 @@ def _others(asked: list[Said]) -> tuple[str, ...]:
 
 def _as_the_model_sees(step: Step, message: Inbound) -> str:
     # The time goes here and not in the system prompt, which must not change to stay cached.
-    when = datetime.fromtimestamp(message.received_at, step.settings.zone)
-    lines = [f"[{when:%a %Y-%m-%d %H:%M %Z}]"]
+    lines = [stamp(step, message.user, message.received_at)]
     if message.edited:
         lines.append("[An edit of an earlier message]")
     if message.quote:

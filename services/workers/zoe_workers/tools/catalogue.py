@@ -1,34 +1,18 @@
 """Every tool. Its docstring and fields are what the model is told; `run` is what it does."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import anyio
-import msgspec
 
 from zoe.settings import Settings
 from zoe_workers.model.replies import Json
 from zoe_workers.model.schemas import schema_of
 from zoe_workers.tools import files, git
+from zoe_workers.tools.daily import DAILY_TOOLS
 from zoe_workers.tools.errors import ToolError
 from zoe_workers.tools.search import search_web
+from zoe_workers.tools.tool import Tool
 from zoe_workers.work import Work
-
-
-class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    #: What it touches, which decides who gets it and when it may run: see `reach.py`.
-    touches: ClassVar[Literal["workspace", "web", "nothing"]] = "workspace"
-
-    @classmethod
-    def is_set_up(cls, settings: Settings) -> bool:
-        return cls.touches != "workspace" or settings.workspace is not None
-
-    @property
-    def target(self) -> str:
-        """What would leave this machine, or what is proposed."""
-        return ""
-
-    async def run(self, work: Work, step: str) -> str:
-        raise ToolError("This tool only proposes.")
 
 
 class ReadFile(Tool, frozen=True):
@@ -151,6 +135,7 @@ TOOLS: dict[str, type[Tool]] = {
     "fetch_url": FetchUrl,
     "web_search": WebSearch,
     "propose_plan": ProposePlan,
+    **DAILY_TOOLS,
 }
 
 

@@ -12,19 +12,22 @@ from zoe.redaction import redact
 from zoe_workers.model.gateway import affordable_bytes, ask
 from zoe_workers.model.replies import Json, Reply
 from zoe_workers.prompts import CACHED
-from zoe_workers.tools.catalogue import TOOLS, Tool, definition
+from zoe_workers.tools.catalogue import TOOLS, definition
 from zoe_workers.tools.errors import ToolError
 from zoe_workers.tools.output import share_out
 from zoe_workers.tools.reach import Reach
+from zoe_workers.tools.tool import Tool
 from zoe_workers.work import GiveUp, Work
 
 MOST_ROUNDS = 8
 MOST_CALLS_A_ROUND = 6
 MOST_PROPOSALS = 3
+MOST_EDITS = 20
 _LONGEST_TARGET = 3000
 _PROPOSED = (
     "The user will be asked about this, under your reply. Tell them briefly, and end your turn."
 )
+_CHECKED = "Accepted. The exact change is shown under your reply, as done or to approve. Be brief."
 _REFUSED = "Not allowed here: the user did not give or approve that. Go on without it, and say so."
 
 
@@ -70,7 +73,7 @@ class Dialogue:
             elif reply.text.strip():
                 return reply
             elif self.proposals:
-                return Reply([{"type": "text", "text": "That needs your say-so."}], "end_turn")
+                return Reply([{"type": "text", "text": "See below."}], "end_turn")
             elif was_empty or reply.stop_reason != "end_turn":  # Out of room, and would be again.
                 break
             else:
@@ -93,6 +96,8 @@ class Dialogue:
                 if (ruling := self.reach.rule(call)) == "run":
                     outcome = await self._run(f"{step}:{number}", use["name"], call)
                     read.append((call, outcome.text))
+                elif ruling == "propose" and call.checks:
+                    outcome = await self._propose_edit(f"{step}:{number}", use["name"], call)
                 elif ruling == "propose":
                     outcome = self._propose(Proposal(use["name"], call.target))
                 else:
@@ -120,17 +125,27 @@ class Dialogue:
             call = msgspec.convert(use["input"], TOOLS[use["name"]])
         except msgspec.ValidationError as error:
             raise ToolError(f"Wrong arguments: {error}") from None
-        if call.touches != "workspace" and not 0 < len(call.target.strip()) <= _LONGEST_TARGET:
+        has_target = call.touches in ("web", "nothing") and not call.checks
+        if has_target and not 0 < len(call.target.strip()) <= _LONGEST_TARGET:
             raise ToolError(f"Give from 1 to {_LONGEST_TARGET} characters.")
         return call
 
     def _propose(self, proposal: Proposal) -> _Outcome:
         if proposal not in self.proposals:
-            plans = [p for p in (*self.proposals, proposal) if p.tool == "propose_plan"]
-            if len(self.proposals) >= MOST_PROPOSALS or len(plans) > 1:
+            asks = [p.tool for p in (*self.proposals, proposal) if not TOOLS[p.tool].checks]
+            if len(asks) > MOST_PROPOSALS or asks.count("propose_plan") > 1:
                 raise ToolError("The user has enough to decide on already.")
             self.proposals.append(proposal)
         return _Outcome(_PROPOSED)
+
+    async def _propose_edit(self, step: str, name: str, call: Tool) -> _Outcome:
+        if sum(TOOLS[each.tool].checks for each in self.proposals) >= MOST_EDITS:
+            raise ToolError(f"One turn makes at most {MOST_EDITS} changes.")
+        if (checked := await self._run(step, name, call)).is_error:
+            return checked
+        if (proposal := Proposal(name, checked.text)) not in self.proposals:
+            self.proposals.append(proposal)
+        return _Outcome(_CHECKED)
 
     async def _run(self, step: str, name: str, call: Tool) -> _Outcome:
         """Journaled, because thinking blocks are only accepted after the very same results."""

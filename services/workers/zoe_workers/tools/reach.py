@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from zoe.urls import same_url, typed_urls
-from zoe_workers.tools.catalogue import FetchUrl, Tool, WebSearch
+from zoe_workers.tools.catalogue import FetchUrl, WebSearch
+from zoe_workers.tools.tool import Tool
 
 Ruling = Literal["run", "propose", "refuse"]
 
@@ -33,7 +34,7 @@ class Reach:
     _sources: list[str] = field(default_factory=list)
 
     def rule(self, call: Tool) -> Ruling:
-        if call.touches == "workspace" or self._may_send(call):
+        if call.touches in ("workspace", "own") or self._may_send(call):
             return "run"
         return "propose" if self.can_ask else "refuse"
 
@@ -45,6 +46,9 @@ class Reach:
 
     def note(self, call: Tool, result: str) -> None:
         """Take account of a result that the model is about to read."""
+        if call.touches == "own":
+            self.private = True
+            return
         self.outside = True
         self.lingers |= not isinstance(call, WebSearch)
         self.private |= call.touches == "workspace"

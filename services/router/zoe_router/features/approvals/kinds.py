@@ -6,6 +6,7 @@ from typing import NamedTuple
 from zoe_router.features import proposals
 from zoe_router.features.agents import results
 from zoe_router.features.approvals.cards import Approval
+from zoe_router.features.daily import editing
 from zoe_router.features.plans import proposing, running
 from zoe_router.step import Step
 
@@ -34,4 +35,5 @@ KINDS = {
     "top_up": Kind(running.topped_up, running.hold_refused, running.hold_expired),
     "dispatch": Kind(results.approved, results.rejected, results.expired),
     "tool": Kind(proposals.tool_approved),
+    "edits": Kind(editing.approved),
 }
