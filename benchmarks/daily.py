@@ -7,6 +7,7 @@ from benchmarks.bench import answer_time, deployed, spread
 from tests.support.claude import Answer
 from tests.support.plans import calling
 from tests.support.telegram import OWNER
+from zoe.archive import Exchange, archive
 from zoe.bus.changes import Changes
 from zoe.bus.writer import Writer
 from zoe.daily import shelves
@@ -38,6 +39,15 @@ async def _fill(store):
                 item = kind(OWNER, number, " ".join([*words, "the"]))
                 shelves.move(changes.put(item.key(item.name), item), kind(), item)
             await writer.commit(changes)
+    for _ in range(365):  # A year of 50 exchanges a day.
+        changes = Changes()
+        for _ in range(50):
+            asked, answered = (
+                " ".join(f"word{chance.randrange(50_000)}" for _ in range(length))
+                for length in (15, 60)
+            )
+            archive(changes, OWNER, Exchange(0, asked, answered, False))
+        await writer.commit(changes)
 
 
 async def daily():
@@ -53,7 +63,7 @@ async def daily():
         yield "hi, full store", await timed("hi")
         for text in _COMMANDS:
             yield text, await timed(text)
-        for word in ("word77", "the"):
+        for word in ("word77", "the", "nowhere"):
             times = []
             for _ in range(20):
                 claude.then(calling(("search", {"text": word})), Answer("Found."))

@@ -167,6 +167,9 @@ class Settings:
     monthly_budget: int = _setting("ZOE_MONTHLY_BUDGET_USD", parse_usd, 50 * DOLLAR)
 
     digest_at: str = _setting("ZOE_DIGEST_AT", _when, "0 20 * * *")
+    brief_at: str = _setting("ZOE_BRIEF_AT", _when, "0 8 * * *")
+    reflect_at: str = _setting("ZOE_REFLECT_AT", _when, "0 21 * * *")
+    learn_at: str = _setting("ZOE_LEARN_AT", _when, "0 18 * * sun")
     github_repos: tuple[str, ...] = _setting("GITHUB_REPOS", _repos, ())
     github_token: str | None = _setting("GITHUB_TOKEN", _api_key)
     github_url: str = _setting("GITHUB_API_URL", _http_url, "https://api.github.com")

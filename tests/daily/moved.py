@@ -31,6 +31,7 @@ class Moved:
                 "ZOE_TIMEZONE": "UTC",
                 "ANTHROPIC_API_KEY": API_KEY,
             }
+            | {f"ZOE_{job}_AT": "off" for job in ("DIGEST", "BRIEF", "REFLECT", "LEARN")}
         )
         #: All that the router has published, each with its time.
         self.published = []

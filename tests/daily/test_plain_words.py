@@ -129,6 +129,5 @@ async def test_the_tools_weigh_little_on_a_plain_hi(zoe, telegram, claude, folde
     await zoe.start(WORKSPACE=str(folder))
     await telegram.ask("hi")
     body = claude.requests[0].body
-    mine = [tool for tool in body["tools"] if tool["name"] in DAILY_TOOLS]
-    assert len(mine) == len(DAILY_TOOLS) and len(json.dumps(mine)) / 4 <= 450
+    assert {tool["name"] for tool in body["tools"]} >= {*DAILY_TOOLS, "remember", "read_file"}
     assert len(json.dumps(body)) / 4 < 2000

@@ -9,6 +9,7 @@ from zoe.daily import shelves
 from zoe.messages.base import from_fields
 from zoe.messages.daily import RoutineDone, RunRoutine
 from zoe.messages.jobs import JobFailed, RunTurn
+from zoe.messages.reports import ReportWanted
 
 
 async def start_routine(day, text):
@@ -50,6 +51,8 @@ async def test_a_week_with_restarts_and_a_clock_change_fires_each_once(day, serv
     await day.ask("/remind every weekday at 17h leave")
     await day.ask("/remind Sunday 9am clocks")
     await start_routine(day, "every Monday at 7 plan my week")
+    for job in ("digest 20:00", "brief 8:00", "reflection 21:00"):
+        await day.ask(f"/schedule {job}")
     for date in range(11, 18):
         await day.run_until(f"03-{date} 13:00")
         server.kill()
@@ -58,6 +61,10 @@ async def test_a_week_with_restarts_and_a_clock_change_fires_each_once(day, serv
     assert day.times("⏰ pills") == [f"{name} 08:00" for name in week]
     assert day.times("⏰ backup") == [f"{n} {'03:00' if n == 'Sun' else '02:30'}" for n in week]
     assert day.times("⏰ leave") == [f"{n} 17:00" for n in ("Wed", "Thu", "Fri", "Mon", "Tue")]
+    evenings = ["Wed", *week[:-1]]
+    assert day.times("🌙") == [f"{name} 21:00" for name in evenings]
+    assert day.times("☀️") == [f"{name} 08:00" for name in week]
+    assert [wanted.first[-2:] for wanted in day.all(ReportWanted)] == [*map(str, range(10, 17))]
     assert day.times("⏰ clocks") == ["Sun 09:00"]
     assert [job.stamp for job in day.all(RunRoutine)] == ["[Mon 2027-03-15 07:00 PDT]"]
 

@@ -8,7 +8,7 @@ from tests.support.telegram import OWNER
 from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.bus.writer import Writer
-from zoe.messages.reports import ReportWanted, RouterStarted, SlotDue
+from zoe.messages.reports import ReportWanted, Reschedule, SlotDue
 from zoe.messages.talk import Inbound
 from zoe.schedule import next_slot, parse_when
 from zoe.settings import parse_settings
@@ -33,7 +33,7 @@ class Router:
 
     def start(self, now, **env):
         self.settings = parse_settings({"ZOE_TIMEZONE": ZONE.key, "ALLOWED_USERS": "501"} | env)
-        return self.take(RouterStarted(trace_id="t"), moment(now))
+        return self.take(Reschedule(trace_id="t"), moment(now))
 
     def write(self, text, now):
         said = Inbound(trace_id="t", chat=OWNER, user=OWNER, message_id=1, received_at=0, text=text)
@@ -89,14 +89,19 @@ def test_slots_are_right_across_clock_changes(cron, after, slot):
     assert next_slot(cron, moment(after), ZONE) == moment(slot)
 
 
-def test_a_new_install_sends_only_the_evening_digest_and_each_slot_once():
+def test_the_digest_comes_at_eight_and_each_slot_once():
     router = Router()
     assert router.start("2026-04-20T09:00") == []
     assert router.due == "2026-04-20T20:00:00-04:00"
     _, slot = router.timer
     (wanted,) = router.fire(delay=-1)  # This clock is behind that of the timers.
     assert wanted == ReportWanted(
-        trace_id=slot.trace_id, chat=OWNER, report="activity", first="2026-04-20", last="2026-04-20"
+        trace_id=slot.trace_id,
+        chat=OWNER,
+        report="activity",
+        first="2026-04-20",
+        last="2026-04-20",
+        scheduled=True,
     )
     router.start("2026-04-20T19:59:59.5")
     assert router.take(slot, slot.due + 1) == []

@@ -35,7 +35,7 @@ def environment(folder, telegram, claude):
         "ZOE_TELEGRAM_PACING": "off",
         "ZOE_TIMEZONE": "UTC",
         "ZOE_HTTP_PORT": "off",
-        "ZOE_DIGEST_AT": "off",
+        **{f"ZOE_{job}_AT": "off" for job in ("DIGEST", "BRIEF", "REFLECT", "LEARN")},
     }
 
 

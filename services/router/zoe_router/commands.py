@@ -8,10 +8,20 @@ from typing import NamedTuple
 from zoe.messages.events import SlashHandled
 from zoe.messages.talk import Inbound, Paired
 from zoe.text import clip
-from zoe_router.features import activity, budget, chat, preferences, reports, schedule, stopping
+from zoe_router.features import (
+    activity,
+    brief,
+    budget,
+    chat,
+    preferences,
+    reports,
+    schedule,
+    stopping,
+)
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.approvals import answers
 from zoe_router.features.daily import lists, reminders, settings, tasks
+from zoe_router.features.memory import editing, forgetting, reflection
 from zoe_router.features.plans import commands as plans
 from zoe_router.features.tips import showing
 from zoe_router.step import Step
@@ -75,6 +85,10 @@ COMMANDS = {
         Command("remind", "Set a reminder: /remind in 20m stretch", reminders.remind),
         Command("routine", "Run a prompt on a schedule", reminders.routine),
         Command("reminders", "List reminders and routines", reminders.list_reminders),
+        Command("brief", "Show the day ahead", brief.brief),
+        Command("reflect", "Look back on the day", reflection.reflect),
+        Command("memory", "Show or edit what I remember", editing.memory),
+        Command("forget", "Forget all that has some words", forgetting.forget),
         Command("focus", "Hold what is not urgent: /focus 90", settings.focus),
         Command("timezone", "Show or change your time zone", settings.timezone),
         Command("pending", "List what waits for your approval", answers.pending),

@@ -12,13 +12,14 @@ from zoe.messages.daily import FocusDue, NudgeDue, ReminderDue, RoutineDone
 from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
 from zoe.messages.events import Alert, SetAside
 from zoe.messages.jobs import JobFailed, JobResult, RetryJob, Summarised, TurnAnswered
+from zoe.messages.memory import Forgotten, NewsGathered, PatchesProposed
 from zoe.messages.plans import ApprovalDue, PlanMade, SubtaskDone
 from zoe.messages.reports import (
     ExternalNotice,
     PullMerged,
     PullOpened,
     ReportReady,
-    RouterStarted,
+    Reschedule,
     SlotDue,
 )
 from zoe.messages.talk import AnswerTap, Inbound, Paired, SendFailed, Tap
@@ -29,6 +30,7 @@ from zoe_router import commands, routing
 from zoe_router.features import (
     activity,
     alerts,
+    brief,
     budget,
     chat,
     history,
@@ -42,6 +44,7 @@ from zoe_router.features.agents import results
 from zoe_router.features.approvals import answers
 from zoe_router.features.daily import focus, lists, nudges, receipts, reminders, routines, tasks
 from zoe_router.features.daily.settings import tap_nudges
+from zoe_router.features.memory import forgetting, learning, patches, reflection
 from zoe_router.features.plans import commands as plans
 from zoe_router.features.plans import proposing, running
 from zoe_router.features.tips import fixes, showing
@@ -55,6 +58,8 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "plan": plans.on_tap,
     "task": agents.on_tap,
     "resend": alerts.tap_resend,
+    "remember": patches.tap_all,
+    "reflect": reflection.on_tap,
     "undo": receipts.tap_undo,
     "done": tasks.tap_done,
     "more": lists.tap_more,
@@ -70,7 +75,7 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
 
 class _JobKind(NamedTuple):
     failed: Callable[[Step, JobFailed], object]
-    retry: Callable[[Step, str], object]
+    retry: Callable[[Step, str], object] = lambda step, _: step.say("Please ask for that again.")
 
 
 #: By the kind in a job's id.
@@ -80,7 +85,11 @@ _JOB_KINDS = {
     "routine": _JobKind(routines.on_failed, routines.retry),
     "planner": _JobKind(proposing.on_failed, plans.retry_job),
     "dispatch": _JobKind(results.on_job_failed, results.retry_job),
-    "tip": _JobKind(showing.on_failed, lambda step, _: step.say("Send /tip again.")),
+    "tip": _JobKind(showing.on_failed),
+    "reflection": _JobKind(reflection.on_failed),
+    "learning": _JobKind(learning.on_failed),
+    "forget": _JobKind(forgetting.on_failed),
+    "brief": _JobKind(brief.on_failed),
     "subtask": _JobKind(running.on_failed, plans.retry_job),
 }
 
@@ -121,6 +130,12 @@ def _on_job_failed(step: Step, failed: JobFailed) -> None:
     _JOB_KINDS[failed.job_id.partition(":")[0]].failed(step, failed)
 
 
+def _on_patches(step: Step, proposed: PatchesProposed) -> None:
+    (learning if proposed.job_id.startswith("learning:") else reflection).on_proposed(
+        step, proposed
+    )
+
+
 def _on_retry_job(step: Step, retry: RetryJob) -> None:
     _JOB_KINDS[retry.job_id.partition(":")[0]].retry(step, retry.job_id)
 
@@ -150,6 +165,9 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     DispatchProgress: results.on_progress,
     DispatchDone: results.on_done,
     DispatchFailed: results.on_failed,
+    PatchesProposed: _on_patches,
+    Forgotten: forgetting.on_forgotten,
+    NewsGathered: brief.on_gathered,
     ApprovalDue: answers.on_due,
     ReminderDue: reminders.on_due,
     RoutineDone: routines.on_done,
@@ -159,7 +177,7 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     JobFailed: _on_job_failed,
     RetryJob: _on_retry_job,
     SetAside: _on_set_aside,
-    RouterStarted: schedule.on_started,
+    Reschedule: schedule.on_started,
     SlotDue: schedule.on_due,
     ReportReady: activity.on_ready,
     PullOpened: fixes.on_opened,

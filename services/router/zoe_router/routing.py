@@ -12,6 +12,7 @@ from zoe_router.features import chat
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.approvals import answers
 from zoe_router.features.daily import lists, reminders, settings
+from zoe_router.features.memory import reflection
 from zoe_router.features.plans import proposing
 from zoe_router.step import Step
 
@@ -28,6 +29,7 @@ _REPLIES: dict[str, Callable[[Step, Inbound, str], bool]] = {
     "approval": answers.on_reply,
     "change": answers.on_change,
     "task": agents.on_follow_up,
+    "reflection": reflection.on_reply,
     "question": proposing.on_answer,
 }
 
@@ -74,4 +76,12 @@ def _bare_answer(step: Step, message: Inbound) -> bool:
     return not message.reply_to and not message.edited and answers.on_bare(step, message)
 
 
-_PRECEDENCE = (commands.run, _prefix, _phrase, agents.on_mention, _reply, _bare_answer)
+_PRECEDENCE = (
+    commands.run,
+    _prefix,
+    _phrase,
+    agents.on_mention,
+    _reply,
+    reflection.on_next_message,
+    _bare_answer,
+)

@@ -11,7 +11,7 @@ from zoe.bus.consumer import Consumer
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import Store
 from zoe.messages.base import new_trace_id
-from zoe.messages.reports import RouterStarted
+from zoe.messages.reports import Reschedule
 from zoe.messages.talk import SetMenu
 from zoe.runtime.context import Context
 from zoe_router.commands import COMMANDS
@@ -22,7 +22,7 @@ _READ_AHEAD = 256
 
 
 async def serve(context: Context) -> None:
-    opening = Changes().publish(RouterStarted(trace_id=new_trace_id()))
+    opening = Changes().publish(Reschedule(trace_id=new_trace_id()))
     if context.settings.bot_token:
         rows = tuple((command.name, command.summary) for command in COMMANDS.values())
         opening.publish(SetMenu(trace_id=new_trace_id(), commands=rows))

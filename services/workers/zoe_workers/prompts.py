@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from zoe.memory import Memory
 from zoe.records import History, Line, Said
 from zoe_workers.model.replies import Json
 
@@ -40,6 +41,18 @@ def count_fitting(texts: Sequence[str], characters: int) -> int:
         if characters < 0:
             return count
     return len(texts)
+
+
+def remembered(own: Memory, shared: Memory) -> list[Json]:
+    """A system block of its own, so that a change to it leaves the first one cached."""
+    projects = ", ".join(target for target in own.sections if target.startswith("+"))
+    parts = {
+        "The owner's wishes for your persona": shared.listed("persona"),
+        "What this user has had you remember": own.listed("profile"),
+        "Projects with a memory, which `search` reads": projects,
+    }
+    text = "\n\n".join(f"{heading}:\n{body}" for heading, body in parts.items() if body)
+    return [{"type": "text", "text": text}] if text else []
 
 
 def chat_request(model: str, history: History, asked: Sequence[Said]) -> Json:

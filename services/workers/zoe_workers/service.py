@@ -16,6 +16,7 @@ from zoe.messages.base import UndecodableError
 from zoe.messages.daily import RunRoutine
 from zoe.messages.dispatch import Dispatch
 from zoe.messages.jobs import Job, JobFailed, JobResult, RunTurn, Summarise
+from zoe.messages.memory import Forget, GatherNews, ProposePatches
 from zoe.messages.plans import MakePlan, RunSubtask
 from zoe.messages.tips import PickTip
 from zoe.openclaw.watch import watch_gateway
@@ -23,6 +24,9 @@ from zoe.records import PLAN_LIFETIME
 from zoe.runtime.context import Context, alongside
 from zoe.settings import Settings
 from zoe_workers.jobs.dispatch import abandon_dispatch, run_dispatch
+from zoe_workers.jobs.forget import forget
+from zoe_workers.jobs.news import gather_news
+from zoe_workers.jobs.patches import propose_patches
 from zoe_workers.jobs.planner import make_plan
 from zoe_workers.jobs.routine import run_routine
 from zoe_workers.jobs.subtask import run_subtask
@@ -39,6 +43,9 @@ from zoe_workers.work import GiveUp, Park, Postpone, Work
 _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
     RunTurn: run_turn,
     Summarise: summarise,
+    ProposePatches: propose_patches,
+    Forget: forget,
+    GatherNews: gather_news,
     PickTip: pick_tip,
     MakePlan: make_plan,
     RunSubtask: run_subtask,

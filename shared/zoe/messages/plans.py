@@ -57,6 +57,8 @@ class SubtaskDone(JobResult, tag="subtask_done", kw_only=True, frozen=True):
     text: Words
     #: None where no critic judged it.
     score: int | None = None
+    #: What the critic found in the first draft.
+    issues: Annotated[tuple[str, ...], "words"] = ()
     note: str = ""
     #: "stopped", or the shared cap that cut it short. The text is then only a beginning.
     unfinished: str = ""

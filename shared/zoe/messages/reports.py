@@ -15,6 +15,8 @@ class ReportWanted(ChatMessage, tag="report_wanted", kw_only=True, frozen=True):
     last: str
     #: A line to put above it.
     preface: str = ""
+    #: Nobody asked for it just now, so it can wait until the owner's focus ends.
+    scheduled: bool = False
 
 
 class ReportReady(ChatMessage, tag="report_ready", kw_only=True, frozen=True):
@@ -25,10 +27,11 @@ class ReportReady(ChatMessage, tag="report_ready", kw_only=True, frozen=True):
     photo: Words = ""
     #: By button label, the traces that the owner may open.
     traces: dict[str, str] = {}
+    scheduled: bool = False
 
 
-class RouterStarted(Message, tag="router_started", kw_only=True, frozen=True):
-    """The settings may have changed, so the schedule is gone over."""
+class Reschedule(Message, tag="reschedule", kw_only=True, frozen=True):
+    """The settings or the owner's zone may have changed, so the schedule is gone over."""
 
     destination = keys.INBOX
 

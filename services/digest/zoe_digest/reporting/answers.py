@@ -49,7 +49,7 @@ async def _answer(context: Context, recap: Recap | None, delivery: Delivery) -> 
         raise UndecodableError(f"{wanted.event} is no request for a report")
     store, settings, now = context.store, context.settings, time.time()
     period = Period(date.fromisoformat(wanted.first), date.fromisoformat(wanted.last))
-    extras: dict[str, Any] = {}
+    extras: dict[str, Any] = {"scheduled": wanted.scheduled}
     match wanted.report:
         case "activity":
             activity = await read_activity(store, settings, period, now)

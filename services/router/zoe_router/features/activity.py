@@ -1,12 +1,14 @@
 """`/activity`, `/cost` and `/recap`, which the digest service answers, and news for the owner."""
 
 from datetime import date, datetime
+from functools import partial
 from typing import Literal
 
 from zoe.bus.process import read_processes
 from zoe.messages.reports import ExternalNotice, PullMerged, ReportReady, ReportWanted
 from zoe.messages.talk import Button, Inbound
 from zoe.reports.periods import Period, local_date, parse_period
+from zoe_router.features.daily.focus import say_when_free
 from zoe_router.step import Step
 
 Report = Literal["activity", "cost", "recap"]
@@ -34,16 +36,22 @@ def recap(step: Step, _: Inbound, argument: str) -> None:
 
 def send_digest(step: Step, due: datetime, late: bool) -> None:
     preface = f"Late: this was due {due:%a %H:%M}, when I was not running." if late else ""
-    _request(step, "activity", Period.ending(due.date(), 1), preface)
+    _request(step, "activity", Period.ending(due.date(), 1), preface, scheduled=True)
 
 
 def on_ready(step: Step, ready: ReportReady) -> None:
     row = tuple(Button(label, f"trace:{trace_id}") for label, trace_id in ready.traces.items())
-    step.say(ready.text, photo=ready.photo, outside=True, buttons=(row,) if row else ())
+    say = partial(say_when_free, step, step.owner) if ready.scheduled else step.say
+    say(ready.text, photo=ready.photo, outside=True, buttons=(row,) if row else ())
 
 
 def on_merged(step: Step, pull: PullMerged) -> None:
-    step.say(f"🔀 Merged: {pull.repo}#{pull.number} {pull.title}\n{pull.url}", outside=True)
+    say_when_free(
+        step,
+        step.owner,
+        f"🔀 Merged: {pull.repo}#{pull.number} {pull.title}\n{pull.url}",
+        outside=True,
+    )
 
 
 def on_notice(step: Step, notice: ExternalNotice) -> None:
@@ -56,7 +64,9 @@ def _ask(step: Step, report: Report, period: Period) -> None:
     _request(step, report, period)
 
 
-def _request(step: Step, report: Report, period: Period, preface: str = "") -> None:
+def _request(
+    step: Step, report: Report, period: Period, preface: str = "", *, scheduled: bool = False
+) -> None:
     step.publish(
         ReportWanted(
             trace_id=step.trace_id,
@@ -66,6 +76,7 @@ def _request(step: Step, report: Report, period: Period, preface: str = "") -> N
             first=period.first.isoformat(),
             last=period.last.isoformat(),
             preface=preface,
+            scheduled=scheduled,
         )
     )
 

@@ -50,11 +50,16 @@ def _tell(step: Step, user: int, why: str, news: dict[str, list[str]]) -> None:
     if more := tasks.total - len(task_lines):
         task_lines.append(f"…and {more:,} more: /list")
     own = {
-        "⏰ Today": [f"{local_time(step, user, r.due):%H:%M} {one_line(r.text, 60)}" for r in reminders],
-        "✋ Waiting for you (/pending)": [one_line(a.title, 60) for a in open_approvals(step, user)],
+        "⏰ Today": [
+            f"{local_time(step, user, r.due):%H:%M} {one_line(r.text, 60)}" for r in reminders
+        ],
+        "✋ Waiting for you (/pending)": [
+            one_line(a.title, 60) for a in open_approvals(step, user)
+        ],
     }
     body = sections(
-        {"📝 Tasks": task_lines} | {head: at_most(_LISTED, rows) for head, rows in (own | news).items()}
+        {"📝 Tasks": task_lines}
+        | {head: at_most(_LISTED, rows) for head, rows in (own | news).items()}
     )
     head = f"☀️ {now:%A %-d %B}" + " (late, as I was not running)" * (why == "late")
     if why == "asked":

@@ -1,5 +1,6 @@
 """Turns: one at a time in a conversation, with whatever arrives meanwhile joining the next."""
 
+from zoe.archive import Exchange, archive
 from zoe.messages.events import Joined
 from zoe.messages.jobs import JobFailed, RunTurn, TurnAnswered
 from zoe.messages.talk import CHAT_REPLY, Button, Inbound, Tap
@@ -9,6 +10,7 @@ from zoe.text import clip, duration
 from zoe.urls import typed_urls
 from zoe_router.features import alerts, budget, failures, history
 from zoe_router.features.daily.clock import stamp
+from zoe_router.features.desk import Desk
 from zoe_router.features.preferences import Preferences
 from zoe_router.step import Step
 
@@ -46,6 +48,8 @@ def on_message(step: Step, message: Inbound) -> None:
 def enqueue(step: Step, said: Said, granted: list[tuple[str, str]]) -> None:
     turns = step.get(Turns, step.here)
     turns.waiting.append(said)
+    if step.here.thread and str(step.here) not in (places := step.get(Desk, said.user).places):
+        places.append(str(step.here))
     turns.granted = (turns.granted + granted)[-_MOST_GRANTED:]
     _start_turn(step, turns)
 
@@ -59,6 +63,9 @@ def on_answered(step: Step, answer: TurnAnswered) -> int | None:
     lines = step.get(History, step.here).lines
     lines += [Line("user", said.text, said.outside) for said in asked]
     lines.append(Line("assistant", answer.text, answer.lingers))
+    outside = answer.lingers or any(said.outside for said in asked)
+    exchange = Exchange(step.now, "\n".join(said.text for said in asked), answer.text, outside)
+    archive(step.changes, step.person(asked[0].user), exchange)
     notes = ["I hit the length limit. Say “continue” for the rest."] if answer.cut_short else []
     if step.get(Preferences, step.here.chat).dev:
         notes.append(

@@ -10,6 +10,8 @@ class Desk(Record):
     open_approvals: list[str] = []
     #: Oldest first: all that are under way, and the last few others.
     plans: list[str] = []
+    #: The topics that they have chatted in.
+    places: list[str] = []
 
 
 class Counter(Record):

@@ -11,6 +11,7 @@ from zoe_router.features import chat
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.daily import editing
+from zoe_router.features.memory import patches
 from zoe_router.features.plans import proposing
 from zoe_router.step import Step
 
@@ -70,6 +71,7 @@ _HANDLERS: dict[str, Handler] = {
     "propose_plan": _plan,
     "fetch_url": _ask_to_reach_out,
     "web_search": _ask_to_reach_out,
+    "remember": patches.on_proposals,
     "task": _edit,
     "note": _edit,
     "remind": _edit,

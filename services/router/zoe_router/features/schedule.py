@@ -9,12 +9,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from zoe.messages.base import new_trace_id
-from zoe.messages.reports import RouterStarted, SlotDue
+from zoe.messages.reports import Reschedule, SlotDue
 from zoe.messages.talk import Inbound
 from zoe.records import Record
 from zoe.schedule import describe_when, next_slot, parse_when
 from zoe.settings import Settings
-from zoe_router.features import activity
+from zoe_router.features import activity, brief
+from zoe_router.features.daily.clock import zone_of
+from zoe_router.features.memory import learning, reflection
 from zoe_router.features.tips import showing
 from zoe_router.step import Step
 
@@ -32,6 +34,13 @@ class Job(NamedTuple):
 
 JOBS = {
     "digest": Job("What I did today", lambda settings: settings.digest_at, activity.send_digest),
+    "brief": Job("The day ahead", lambda settings: settings.brief_at, brief.scheduled),
+    "reflection": Job(
+        "Evening questions", lambda settings: settings.reflect_at, reflection.scheduled
+    ),
+    "learning": Job(
+        "Rules from the critics", lambda settings: settings.learn_at, learning.scheduled
+    ),
     "tips": Job("A note from the workspace", lambda _: "", showing.scheduled),
 }
 
@@ -46,7 +55,7 @@ class Scheduled(Record):
     fired: float = 0.0
 
 
-def on_started(step: Step, _: RouterStarted) -> None:
+def on_started(step: Step, _: Reschedule) -> None:
     """Follow the settings. A slot that was missed stays, and fires now."""
     for name in JOBS:
         due = step.get(Scheduled, name).due
@@ -57,7 +66,7 @@ def on_due(step: Step, slot: SlotDue) -> None:
     if slot.name not in JOBS or step.get(Scheduled, slot.name).due != slot.due:
         return
     if _cron(step, slot.name):
-        due = datetime.fromtimestamp(slot.due, step.settings.zone)
+        due = datetime.fromtimestamp(slot.due, zone_of(step, step.owner))
         JOBS[slot.name].run(step, due, step.now - slot.due > LATE_AFTER)
     step.get(Scheduled, slot.name).fired = slot.due
     _arm(step, slot.name)
@@ -72,7 +81,7 @@ def show_or_change(step: Step, _: Inbound, argument: str) -> None:
     words = [word for word in argument.lower().split() if word not in ("move", "to", "at")]
     if not words:
         jobs = "\n\n".join(_describe(step, name) for name in JOBS)
-        return step.say(f"{jobs}\n\nTimes are in {step.settings.zone.key}. {_USAGE}")
+        return step.say(f"{jobs}\n\nTimes are in {zone_of(step, step.owner).key}. {_USAGE}")
     if (name := next((word for word in words if word in JOBS), None)) is None:
         return step.say(f"Name a job: {', '.join(JOBS)}. {_USAGE}")
     words.remove(name)
@@ -101,7 +110,7 @@ def _arm(step: Step, name: str, *, missed: float = 0) -> None:
     job, timer = step.get(Scheduled, name), f"schedule:{name}"
     if cron := _cron(step, name):
         # The timers' clock may run ahead of this one, and must not bring the same slot again.
-        job.due = missed or next_slot(cron, max(step.now, job.fired), step.settings.zone)
+        job.due = missed or next_slot(cron, max(step.now, job.fired), zone_of(step, step.owner))
         slot = SlotDue(trace_id=new_trace_id(f"{timer}:{job.due}"), name=name, due=job.due)
         step.changes.timers[timer] = (job.due, slot)
     elif job.due:
@@ -113,7 +122,7 @@ def _describe(step: Step, name: str) -> str:
     if job.paused:
         state = f"Paused. /schedule {name} resume starts it again."
     elif cron := _cron(step, name):
-        due = datetime.fromtimestamp(job.due, step.settings.zone)
+        due = datetime.fromtimestamp(job.due, zone_of(step, step.owner))
         state = f"Runs {describe_when(cron)}. Next: {due:%a %Y-%m-%d %H:%M}."
     else:
         state = f"Off. /schedule {name} 9:00 gives it a time."

@@ -44,7 +44,9 @@ async def propose_patches(work: Work, job: ProposePatches) -> PatchesProposed:
     (stored,) = await work.read(Memory.key(SHARED if is_learning else job.user))
     memory = Memory.decode(stored)
     listed = "\n".join(f"{target}:\n{memory.listed(target)}" for target in memory.sections)
-    system = _SYSTEM.format(task=_TASKS[job.purpose], most=most, longest=LONGEST_LINE, memory=listed)
+    system = _SYSTEM.format(
+        task=_TASKS[job.purpose], most=most, longest=LONGEST_LINE, memory=listed
+    )
     request = structured(_Ideas) | {
         "model": work.settings.model,
         "max_tokens": 4096,
@@ -60,7 +62,9 @@ async def propose_patches(work: Work, job: ProposePatches) -> PatchesProposed:
     patches, questions = [], []
     for idea in ideas:
         patch = Patch(idea.target, idea.old, idea.new).tidied()
-        is_its_own = patch.target in rules if is_learning else patch.target.startswith(("profile", "+"))
+        is_its_own = (
+            patch.target in rules if is_learning else patch.target.startswith(("profile", "+"))
+        )
         if idea.question.strip() and not is_learning:
             questions.append(idea.question.strip())
         elif is_its_own:

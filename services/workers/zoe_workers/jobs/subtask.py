@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from zoe.errors import SetupError
+from zoe.memory import SHARED, Memory
 from zoe.messages.plans import PASS_MARK, RunSubtask, SubtaskDone
 from zoe.records import Output
 from zoe_workers.kinds import Kind, load_kinds
@@ -44,6 +45,7 @@ class _Verdict(msgspec.Struct):
 class _Draft(NamedTuple):
     reply: Reply
     score: int | None = None
+    issues: tuple[str, ...] = ()
 
 
 def kinds_for(work: Work) -> dict[str, Kind]:
@@ -56,7 +58,13 @@ def kinds_for(work: Work) -> dict[str, Kind]:
 async def run_subtask(work: Work, job: RunSubtask) -> SubtaskDone:
     if (kind := kinds_for(work).get(job.worker)) is None:
         raise GiveUp("unusable", f"There is no worker {job.worker} any more.")
-    stored = await work.read(*(Output.key(f"{job.plan_id}:{name}") for name in job.depends_on))
+    shared, *stored = await work.read(
+        Memory.key(SHARED), *(Output.key(f"{job.plan_id}:{name}") for name in job.depends_on)
+    )
+    if rules := Memory.decode(shared).listed(f"rules:{job.worker}"):
+        kind = msgspec.structs.replace(
+            kind, prompt=f"{kind.prompt}\n\nRules from the owner:\n{rules}"
+        )
     inputs = dict(zip(job.depends_on, map(Output.decode, stored), strict=True))
     reach = Reach(
         granted=[("web_search", job.title), *(("fetch_url", url) for url in job.urls)],
@@ -86,6 +94,7 @@ async def run_subtask(work: Work, job: RunSubtask) -> SubtaskDone:
         **work.result_fields(job),
         text=draft.reply.text,
         score=draft.score,
+        issues=draft.issues,
         note=", ".join(notes),
         unfinished=unfinished,
         private=reach.private,
@@ -97,7 +106,7 @@ async def _reviewed(dialogue: Dialogue, kind: Kind, first: _Draft) -> _Draft:
     best = first
     with suppress(GiveUp):
         verdict = await _judge(dialogue, kind, first.reply, "first")
-        best = first = first._replace(score=verdict.score)
+        best = first = _Draft(first.reply, verdict.score, tuple(verdict.issues))
         if verdict.score < PASS_MARK:
             issues = "\n".join(f"- {issue}" for issue in verdict.issues)
             dialogue.add(
@@ -105,9 +114,9 @@ async def _reviewed(dialogue: Dialogue, kind: Kind, first: _Draft) -> _Draft:
             )
             revised = await dialogue.answer("revision")
             if first.reply.is_cut_short or not revised.is_cut_short:
-                best = _Draft(revised)
+                best = _Draft(revised, None, first.issues)
                 score = (await _judge(dialogue, kind, revised, "second")).score
-                best = _Draft(revised, score) if score >= verdict.score else first
+                best = best._replace(score=score) if score >= verdict.score else first
     return best
 
 

@@ -6,11 +6,12 @@ from collections import Counter
 import msgspec
 
 from zoe.bus.store import entry_time
+from zoe.memory import SHARED, Memory
 from zoe.messages.jobs import RunTurn, TurnAnswered
 from zoe.records import History, Turns, conversation
 from zoe_workers.drafts import Drafts
 from zoe_workers.model.replies import Json
-from zoe_workers.prompts import chat_request, take_turn
+from zoe_workers.prompts import chat_request, remembered, take_turn
 from zoe_workers.tools.catalogue import TOOLS
 from zoe_workers.tools.loop import Dialogue, offered
 from zoe_workers.tools.reach import Reach
@@ -52,7 +53,8 @@ async def run_turn(work: Work, job: RunTurn) -> TurnAnswered:
 async def _question(work: Work, job: RunTurn) -> _Question:
     """Read as late as possible, so that one call answers all that has come by now."""
     place = conversation(job.chat, job.thread)
-    stored_turns, stored_history = await work.read(Turns.key(place), History.key(place))
+    wanted = (Turns.key(place), History.key(place), Memory.key(job.user), Memory.key(SHARED))
+    stored_turns, stored_history, *memories = await work.read(*wanted)
     turns = Turns.decode(stored_turns)
     if turns.job_id != job.job_id:
         raise GiveUp("stopped")
@@ -61,6 +63,7 @@ async def _question(work: Work, job: RunTurn) -> _Question:
         asked = take_turn(turns.waiting)
         history = History.decode(stored_history)
         request = chat_request(job.model, history, asked)
+        request["system"] += remembered(*map(Memory.decode, memories))
         request["tools"] = offered(work, TOOLS, for_owner=job.for_owner)
         reach = Reach(
             turns.granted,

@@ -10,6 +10,7 @@ from zoe_workers.model.schemas import schema_of
 from zoe_workers.tools import files, git
 from zoe_workers.tools.daily import DAILY_TOOLS
 from zoe_workers.tools.errors import ToolError
+from zoe_workers.tools.memory import Remember
 from zoe_workers.tools.search import search_web
 from zoe_workers.tools.tool import Tool
 from zoe_workers.work import Work
@@ -135,6 +136,7 @@ TOOLS: dict[str, type[Tool]] = {
     "fetch_url": FetchUrl,
     "web_search": WebSearch,
     "propose_plan": ProposePlan,
+    "remember": Remember,
     **DAILY_TOOLS,
 }
 

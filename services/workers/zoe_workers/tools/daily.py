@@ -14,6 +14,7 @@ from zoe.daily.items import ITEMS, MOST_REMINDERS, Rhythm, Shelf, checked
 from zoe.daily.when import Unclear, read_due, read_when, show_time
 from zoe.text import clip
 from zoe_workers.tools.errors import ToolError
+from zoe_workers.tools.memory import recall
 from zoe_workers.tools.output import bounded
 from zoe_workers.tools.tool import Tool
 from zoe_workers.work import Work
@@ -116,8 +117,8 @@ class Set(Editing, frozen=True):
 
 
 class Search(Tool, frozen=True):
-    """Find the user's tasks, notes and reminders that have every word of `text`, with ids. No
-    `text` lists them."""
+    """Find the user's tasks, notes, reminders, memory and past conversation that have every
+    word of `text`. No `text` lists them."""
 
     touches = "own"
 
@@ -133,6 +134,7 @@ class Search(Tool, frozen=True):
                 for item in found.items
             ]
             sections.append("\n".join(lines))
+        sections += await recall(work, self.text, now)
         return bounded("\n\n".join(sections), "Search with more words.")
 
 

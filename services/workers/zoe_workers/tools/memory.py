@@ -16,18 +16,18 @@ _MOST_LINES = 30
 
 
 class Remember(Tool, frozen=True):
-    """Ask the user to keep a lasting fact. `target`: profile, persona or +project. `new` alone
+    """Ask the user to keep a lasting fact. `where`: profile, persona or +project. `new` alone
     adds a line; `old` is the exact line to replace, or to remove."""
 
     touches = "nothing"
     checks = True
 
-    target_: str = msgspec.field(name="target")
+    where: str
     new: str = ""
     old: str = ""
 
     async def run(self, work: Work, step: str) -> str:
-        patch = Patch(self.target_, self.old, self.new).tidied()
+        patch = Patch(self.where, self.old, self.new).tidied()
         try:
             patched(await work.store.record(Memory, keeper_of(patch.target, work.user)), patch)
         except ValueError as why:
@@ -43,7 +43,9 @@ async def recall(work: Work, text: str, now: datetime) -> list[str]:
     past = [
         f"{datetime.fromtimestamp(each.at, now.tzinfo):%Y-%m-%d}{f' {OUTSIDE_MARK}' * each.outside}"
         f"\nUser: {_around(each.asked, words)}\nYou: {_around(each.answered, words)}"
-        for each in await archive.search(work.store, work.user, text, _MOST_EXCHANGES * bool(words) or 1)
+        for each in await archive.search(
+            work.store, work.user, text, _MOST_EXCHANGES * bool(words) or 1
+        )
     ]
     return [
         "\n".join([f"Memory: {len(lines)}", *lines[:_MOST_LINES]]),

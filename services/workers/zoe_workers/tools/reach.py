@@ -10,7 +10,7 @@ from typing import Literal
 
 from zoe.urls import same_url, typed_urls
 from zoe_workers.tools.catalogue import FetchUrl, WebSearch
-from zoe_workers.tools.tool import Tool
+from zoe_workers.tools.tool import OUTSIDE_MARK, Tool
 
 Ruling = Literal["run", "propose", "refuse"]
 
@@ -46,12 +46,12 @@ class Reach:
 
     def note(self, call: Tool, result: str) -> None:
         """Take account of a result that the model is about to read."""
-        if call.touches == "own":
+        if call.touches == "own" and OUTSIDE_MARK not in result:
             self.private = True
             return
         self.outside = True
         self.lingers |= not isinstance(call, WebSearch)
-        self.private |= call.touches == "workspace"
+        self.private |= call.touches in ("workspace", "own")
         if isinstance(call, WebSearch):
             self._sources += typed_urls(result.rpartition("\nSources:\n")[2])
 

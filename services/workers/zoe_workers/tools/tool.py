@@ -8,6 +8,9 @@ from zoe.settings import Settings
 from zoe_workers.tools.errors import ToolError
 from zoe_workers.work import Work
 
+#: On whatever in the user's own records holds words from outside.
+OUTSIDE_MARK = "[has outside words]"
+
 
 class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     #: What it touches, which decides who gets it and when it may run: see `reach.py`. "own" is

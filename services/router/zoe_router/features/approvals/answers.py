@@ -60,7 +60,9 @@ def on_change(step: Step, message: Inbound, approval_id: str) -> bool:
 
 
 def on_bare(step: Step, message: Inbound) -> bool:
-    if read_reply(message.text).meaning == "chat" or not (pending := _pending(step, message.user)):
+    if read_reply(message.text).meaning == "chat" or not (
+        pending := open_approvals(step, message.user)
+    ):
         return False
     above = step.look_up(last_shown_before, str(step.here), message.message_id)
     approval = pending[0]
@@ -80,7 +82,7 @@ def on_due(step: Step, due: ApprovalDue) -> None:
 
 
 def pending(step: Step, message: Inbound, _: str) -> None:
-    if waiting := _pending(step, message.user):
+    if waiting := open_approvals(step, message.user):
         return _list(step, waiting, "Waiting for you:")
     return step.say("Nothing is waiting for you.")
 
@@ -132,7 +134,7 @@ def _current(step: Step, approval_id: str, early: float = 0) -> Approval:
     return approval
 
 
-def _pending(step: Step, user: int) -> list[Approval]:
+def open_approvals(step: Step, user: int) -> list[Approval]:
     newest = step.get(Desk, user).open_approvals[-_MOST_LISTED:]
     step.fetch(Approval, newest)
     return [found for id in newest if (found := _current(step, id)).state == "open"]

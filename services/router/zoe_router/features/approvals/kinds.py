@@ -7,6 +7,7 @@ from zoe_router.features import proposals
 from zoe_router.features.agents import results
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.daily import editing
+from zoe_router.features.memory import forgetting, patches
 from zoe_router.features.plans import proposing, running
 from zoe_router.step import Step
 
@@ -35,5 +36,7 @@ KINDS = {
     "top_up": Kind(running.topped_up, running.hold_refused, running.hold_expired),
     "dispatch": Kind(results.approved, results.rejected, results.expired),
     "tool": Kind(proposals.tool_approved),
+    "memory": Kind(patches.approved),
+    "forget": Kind(forgetting.approved),
     "edits": Kind(editing.approved),
 }

@@ -20,6 +20,7 @@ from zoe.daily.edits import (
     SetZone,
 )
 from zoe.daily.items import ITEMS, MOST_REMINDERS, Note, Reminder, Rhythm, Task, checked
+from zoe.messages.reports import Reschedule
 from zoe.money import CENT, usd
 from zoe.text import clip
 from zoe_router.features.approvals import cards
@@ -175,4 +176,8 @@ def _move_to(step: Step, user: int, zone: str) -> None:
         if reminder.id:
             keeping.store(step, replace(reminder, due=next_time(step, user, reminder.cron)))
     moved = " Your repeating reminders follow it." if names else ""
+    if step.is_owner(user) and zone != step.settings.zone.key:
+        moved += f" Budget days stay on {step.settings.zone.key} until you set ZOE_TIMEZONE."
+    if step.is_owner(user):
+        step.publish(Reschedule(trace_id=step.trace_id))
     step.say(f"Your time zone is {zone}, where it is {local_time(step, user):%H:%M}.{moved}")

@@ -11,7 +11,9 @@ _USAGE = (
     "/memory add I live in Lisbon\n/memory set 2 new text\n/memory remove 2\n"
     "Put +project, persona or rules:worker first to change that instead."
 )
-_EDIT = re.compile(r"(?:(\S+)\s+)??(?:(add)|(set|edit|remove|delete)\s+(\d{1,4}))(?:\s+(.*))?", re.I | re.S)
+_EDIT = re.compile(
+    r"(?:(\S+)\s+)??(?:(add)|(set|edit|remove|delete)\s+(\d{1,4}))(?:\s+(.*))?", re.I | re.S
+)
 
 
 def memory(step: Step, message: Inbound, argument: str) -> None:

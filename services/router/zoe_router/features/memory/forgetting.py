@@ -4,7 +4,9 @@ import re
 
 from zoe.archive import mentions
 from zoe.daily import shelves
+from zoe.daily.items import Item, Note
 from zoe.memory import Memory
+from zoe.messages.base import TERMINAL
 from zoe.messages.jobs import JobFailed
 from zoe.messages.memory import Forget, Forgotten
 from zoe.messages.talk import Inbound
@@ -14,7 +16,7 @@ from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.daily import keeping
 from zoe_router.features.desk import Desk
-from zoe_router.step import Step
+from zoe_router.step import Place, Step
 
 _SHORTEST = 3
 _MOST_NOTES = 500
@@ -50,29 +52,39 @@ def approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
         else:
             memory.sections[target] = kept
     for note in _notes(step, user, text):
-        keeping.remove(step, keeping.item(step, type(note), user, note.id))
-    for place in {*step.get(Desk, user).places, str(approval.place)}:
+        keeping.remove(step, note)
+    homes = [Place(user), *[Place(TERMINAL)] * step.is_owner(user)]
+    for place in {*step.get(Desk, user).places, *map(str, [approval.place, *homes])}:
         _clear_conversation(step, place, text)
     chat, thread = step.here
     job_id = f"forget:{approval.id}"
     step.publish(
-        Forget(trace_id=approval.trace_id, chat=chat, thread=thread, job_id=job_id, user=user, text=text)
+        Forget(
+            trace_id=approval.trace_id,
+            chat=chat,
+            thread=thread,
+            job_id=job_id,
+            user=user,
+            text=text,
+        )
     )
     step.get(Turns, step.here).last_trace_id = step.trace_id
 
 
 def on_forgotten(step: Step, _: Forgotten) -> None:
     asked = step.get(Turns, step.here).last_trace_id
-    step.say("Forgotten. Telegram's own copy of our chat is yours to delete.", also_answers=(asked,))
+    step.say(
+        "Forgotten. Telegram's own copy of our chat is yours to delete.", also_answers=(asked,)
+    )
 
 
 def on_failed(step: Step, _: JobFailed) -> None:
     step.say("I could not clear all past messages and traces. Send /forget again.")
 
 
-def _notes(step: Step, user: int, text: str) -> list[shelves.Item]:
+def _notes(step: Step, user: int, text: str) -> list[Item]:
     found = step.look_up(shelves.find, user, "notes", text, _MOST_NOTES).items
-    step.fetch(type(found[0]), [note.name for note in found]) if found else None
+    step.fetch(Note, [note.name for note in found])
     return [note for note in found if mentions(note.text, text)]
 
 

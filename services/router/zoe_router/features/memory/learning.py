@@ -48,7 +48,9 @@ def scheduled(step: Step, _due: datetime, _late: bool) -> None:
     for worker, group in groupby(sorted(week, key=lambda run: run.worker), lambda run: run.worker):
         runs = [*group]
         issues = "".join(f"\n- {issue}" for run in runs[-20:] for issue in run.issues)
-        sections.append(f"{worker}: {len(runs)} runs, mean score {mean(r.score for r in runs):.0f}{issues}")
+        sections.append(
+            f"{worker}: {len(runs)} runs, mean score {mean(r.score for r in runs):.0f}{issues}"
+        )
     step.publish(
         ProposePatches(
             trace_id=step.trace_id,

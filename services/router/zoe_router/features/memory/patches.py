@@ -71,7 +71,9 @@ def tap_all(step: Step, tap: Tap, argument: str) -> str:
         is_open = approval.state == "open" and approval.expires_at > step.now
         if is_open and approval.of == "memory" and approval.user == tap.user:
             cards.close(step, approval.id, "approved")
-            receipts.append(apply(step, tap.user, msgspec.json.decode(approval.subject, type=Patch)))
+            receipts.append(
+                apply(step, tap.user, msgspec.json.decode(approval.subject, type=Patch))
+            )
     if not receipts:
         return "None of those is open any more."
     step.say("\n\n".join(receipts))

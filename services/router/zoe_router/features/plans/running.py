@@ -12,6 +12,7 @@ from zoe_router.features import alerts, budget, failures
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.desk import Desk
+from zoe_router.features.memory import learning
 from zoe_router.features.plans import agent_steps, telling, views
 from zoe_router.features.plans.state import Plan, Run, plan_id_of
 from zoe_router.step import Step
@@ -51,6 +52,8 @@ def on_done(step: Step, done: SubtaskDone) -> None:
         plan, run = found
         run.state, run.score, run.note, run.unseen = "done", done.score, done.note, True
         step.put(Output(done.text, done.private), f"{plan.id}:{run.id}")
+        if done.score is not None and step.is_owner(plan.user):
+            learning.note_verdict(step, run.task.worker, done.score, done.issues)
         if done.unfinished:
             is_stopped = done.unfinished == "stopped"
             _halt(step, plan, run, "stopped" if is_stopped else "over_budget", done.unfinished)

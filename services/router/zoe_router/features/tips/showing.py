@@ -1,6 +1,7 @@
 """`/tip`, and its scheduled twin."""
 
 from datetime import datetime
+from functools import partial
 
 from zoe.messages.jobs import JobFailed
 from zoe.messages.talk import Button, Inbound
@@ -8,6 +9,7 @@ from zoe.messages.tips import PickTip, TipPicked, TipSent
 from zoe.money import usd
 from zoe.records import Record
 from zoe_router.features import alerts
+from zoe_router.features.daily.focus import say_when_free
 from zoe_router.features.desk import next_number
 from zoe_router.step import Step
 
@@ -69,9 +71,10 @@ def _show(step: Step, picked: TipPicked) -> None:
     settings, number = step.settings, picked.job_id.split(":")[2]
     _recent(step)[picked.path] = step.now
     step.publish(TipSent(trace_id=step.trace_id))
+    say = step.say if ":asked:" in picked.job_id else partial(say_when_free, step, step.owner)
     text = f"💡 {picked.path}\n\n{picked.text}"
     if not settings.gateway_url:
-        return step.say(text, markdown=True, outside=True)
+        return say(text, markdown=True, outside=True)
     agent = settings.fix_agent or settings.agents[0]
     step.put(Tip(picked.path, picked.text, agent), number)
     footer = (
@@ -79,9 +82,7 @@ def _show(step: Step, picked: TipPicked) -> None:
         f" for up to {usd(settings.dispatch_budget)}."
     )
     # Not as Markdown: the button approves this very text, so none of it may be out of sight.
-    return step.say(
-        text, footer=footer, outside=True, buttons=((Button("Ship fix", f"fix:{number}"),),)
-    )
+    return say(text, footer=footer, outside=True, buttons=((Button("Ship fix", f"fix:{number}"),),))
 
 
 def _recent(step: Step) -> dict[str, float]:
