@@ -1,7 +1,6 @@
 """Turns: one at a time in a conversation, with whatever arrives meanwhile joining the next."""
 
-from datetime import datetime
-
+from zoe.archive import Exchange, archive
 from zoe.messages.events import Joined
 from zoe.messages.jobs import JobFailed, RunTurn, TurnAnswered
 from zoe.messages.talk import CHAT_REPLY, Button, Inbound, Tap
@@ -10,6 +9,8 @@ from zoe.records import History, Line, Record, Said, Turns
 from zoe.text import clip, duration
 from zoe.urls import typed_urls
 from zoe_router.features import alerts, budget, failures, history
+from zoe_router.features.daily.clock import stamp
+from zoe_router.features.desk import Desk
 from zoe_router.features.preferences import Preferences
 from zoe_router.step import Step
 
@@ -47,6 +48,8 @@ def on_message(step: Step, message: Inbound) -> None:
 def enqueue(step: Step, said: Said, granted: list[tuple[str, str]]) -> None:
     turns = step.get(Turns, step.here)
     turns.waiting.append(said)
+    if step.here.thread and str(step.here) not in (places := step.get(Desk, said.user).places):
+        places.append(str(step.here))
     turns.granted = (turns.granted + granted)[-_MOST_GRANTED:]
     _start_turn(step, turns)
 
@@ -60,6 +63,9 @@ def on_answered(step: Step, answer: TurnAnswered) -> int | None:
     lines = step.get(History, step.here).lines
     lines += [Line("user", said.text, said.outside) for said in asked]
     lines.append(Line("assistant", answer.text, answer.lingers))
+    outside = answer.lingers or any(said.outside for said in asked)
+    exchange = Exchange(step.now, "\n".join(said.text for said in asked), answer.text, outside)
+    archive(step.changes, step.person(asked[0].user), exchange)
     notes = ["I hit the length limit. Say “continue” for the rest."] if answer.cut_short else []
     if step.get(Preferences, step.here.chat).dev:
         notes.append(
@@ -157,7 +163,7 @@ def _start_turn(step: Step, turns: Turns) -> None:
             thread=thread,
             job_id=turns.job_id,
             model=model,
-            user=turns.waiting[0].user,
+            user=step.person(turns.waiting[0].user),
             for_owner=step.is_owner(turns.waiting[0].user),
         )
     )
@@ -187,8 +193,7 @@ def _others(asked: list[Said]) -> tuple[str, ...]:
 
 def _as_the_model_sees(step: Step, message: Inbound) -> str:
     # The time goes here and not in the system prompt, which must not change to stay cached.
-    when = datetime.fromtimestamp(message.received_at, step.settings.zone)
-    lines = [f"[{when:%a %Y-%m-%d %H:%M %Z}]"]
+    lines = [stamp(step, message.user, message.received_at)]
     if message.edited:
         lines.append("[An edit of an earlier message]")
     if message.quote:
