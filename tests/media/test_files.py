@@ -164,6 +164,22 @@ async def test_a_caption_gives_an_agent_the_file_and_voice_gives_it_nothing(
     assert "The rent is 900" in job.text
 
 
+async def test_a_note_from_a_file_asks_first_and_forgetting_drops_the_file(zoe, telegram):
+    await zoe.start()
+    telegram.send("document", b"The code is quince", "door.txt", caption="note: door")
+    card = await telegram.next()
+    assert "The code is quince" in card.text
+    assert "quince" not in await telegram.ask("/notes")
+    await telegram.tap(card, "Approve")
+    await telegram.next()
+    assert "quince" in await telegram.ask("/notes")
+    assert await zoe.store.call("KEYS", keys.file("*"))
+    telegram.write("/forget quince")
+    telegram.press(await telegram.next(), "")
+    await telegram.find("Forgotten")
+    assert not await zoe.store.call("KEYS", keys.file("*"))
+
+
 async def test_captions_and_stickers_neither_approve_nor_command(zoe, telegram, cast):
     await zoe.start()
     card = await card_for(telegram)

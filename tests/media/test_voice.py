@@ -87,6 +87,14 @@ async def test_voice_makes_a_plan_and_never_approves_it(zoe, telegram, claude, c
     assert "Waiting for you" in await telegram.ask("/pending")
 
 
+async def test_voice_makes_a_note(zoe, telegram, claude, transcriber):
+    await zoe.start()
+    await say(telegram, "Note, the door code is 12")
+    await telegram.next()
+    assert "the door code is 12" in await telegram.ask("/notes")
+    assert not claude.requests
+
+
 async def test_voice_answers_the_planner_but_not_a_card(zoe, telegram, claude, cast, transcriber):
     await zoe.start()
     claude.then(plan(questions=["Which city?"]))

@@ -8,6 +8,7 @@ import msgspec
 from zoe import keys
 from zoe.messages.base import Message, Words
 from zoe.messages.jobs import Job, JobResult
+from zoe.records import FileRef
 
 MEGABYTE = 2**20
 #: Telegram lets a bot download no more.
@@ -32,16 +33,6 @@ class Attachment(msgspec.Struct, frozen=True, omit_defaults=True):
     size: int = 0
     seconds: int = 0
     caption: str = ""
-
-
-class FileRef(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What was read from an attachment, stored under `keys.file(id)`."""
-
-    id: str
-    name: str
-    text_bytes: int = 0
-    pictures: int = 0
-    picture_bytes: int = 0
 
 
 class ReadMedia(Job, tag="read_media", kw_only=True, frozen=True):

@@ -88,10 +88,6 @@ def on_failed(step: Step, failed: JobFailed, routing: Routing) -> None:
         _go_on(step, reading, routing)
 
 
-def retry(step: Step, _: str) -> None:
-    step.say("To try that file again, send it once more.")
-
-
 def stop(step: Step) -> tuple[str, ...]:
     """Returns the traces of the messages that now go unanswered."""
     reading = step.get(Reading, step.here)
@@ -101,8 +97,8 @@ def stop(step: Step) -> tuple[str, ...]:
     return tuple(message.trace_id for message in dropped)
 
 
-def forget_files(step: Step) -> None:
-    if ids := [file.id for line in step.get(History, step.here).lines for file in line.files]:
+def forget_files(step: Step, place: object) -> None:
+    if ids := [file.id for line in step.get(History, place).lines for file in line.files]:
         step.changes.write("UNLINK", *map(keys.file, ids))
 
 

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 
 from zoe import keys
 from zoe.bus.store import entry_time
-from zoe.messages.media import Attachment, FileRef, MediaRead, ReadMedia, excess, refusal
+from zoe.messages.media import Attachment, MediaRead, ReadMedia, excess, refusal
+from zoe.records import FileRef
 from zoe.redaction import redact
 from zoe_workers.drafts import Drafts
 from zoe_workers.media import shelf

@@ -7,8 +7,8 @@ import msgspec
 
 from zoe import keys
 from zoe.bus.store import Store
-from zoe.messages.media import FileRef, excess
-from zoe.records import Line, Said
+from zoe.messages.media import excess
+from zoe.records import FileRef, Line, Said
 from zoe_workers.media.content import Picture
 from zoe_workers.model.replies import Json
 
