@@ -79,7 +79,7 @@ async def test_an_old_or_late_task_asks_again_first(telegram, lane):
 async def test_stop_reaches_the_job_and_retry_is_a_new_session(zoe, telegram, lane):
     await telegram.ask("@zoey work")
     job = await lane.take()
-    assert await telegram.ask("/stop") == "Stopped @zoey t1."
+    assert await telegram.ask("/stop") == "Stopping @zoey t1."
     assert await zoe.store.call("EXISTS", keys.stopped(job.job_id))
     await lane.answer(job, DispatchFailed, reason="stopped", text="Half")
     ending = await telegram.find("Half")
@@ -114,3 +114,26 @@ async def test_a_plan_ends_when_its_agent_step_is_not_approved(telegram, cast, l
     assert "❌ st-2" in (await report(telegram)).text
     assert not card.buttons
     assert not await lane.jobs()
+
+
+async def test_an_agent_step_gets_the_edits_and_asks_before_passing_on_a_quote(
+    telegram, cast, lane
+):
+    cast.plans(step(1, worker="@wallet"))
+    telegram.write("plan: pay 500", reply_to_message={"message_id": 1, "text": "Send it to me"})
+    await telegram.find("Likely cost")
+    await telegram.tap(await card_for(telegram, "edit: make it 50"), "Approve")
+    card = await telegram.find("Send this to @wallet?")
+    assert all(text in card.text for text in ("Send it to me", "make it 50"))
+    assert not await lane.jobs()
+
+
+async def test_a_fourth_task_says_that_it_waits_and_a_stop_shows_its_doubt(telegram, lane):
+    replies = [await telegram.ask(f"@zoey task {number}") for number in range(4)]
+    assert ["waiting for another" in reply for reply in replies] == [False, False, False, True]
+    await telegram.tap(telegram.shown[0], "Stop")
+    await until(lambda: "stopping" in telegram.shown[0].text)
+    stopped = {"reason": "stopped", "cost": 1_000_000, "unconfirmed": True}
+    await lane.answer(await lane.take(), DispatchFailed, **stopped)
+    await telegram.find("counted as $1.00, as its true cost is unknown")
+    assert "t1 stopped" in await telegram.ask("/agents")

@@ -51,6 +51,7 @@ async def test_a_week_with_restarts_and_a_clock_change_fires_each_once(day, serv
     await day.ask("/remind every weekday at 17h leave")
     await day.ask("/remind Sunday 9am clocks")
     await start_routine(day, "every Monday at 7 plan my week")
+    await day.ask("/todo something for the brief")
     for job in ("digest 20:00", "brief 8:00", "reflection 21:00"):
         await day.ask(f"/schedule {job}")
     for date in range(11, 18):
@@ -80,7 +81,7 @@ async def test_after_an_outage_it_comes_late_and_once(day):
     await day.ask("/remind every day at 8 pills")
     day.now = pacific("03-13 12:00")
     await day.store.script("fire_timers", float | None, {"now": str(day.now), "batch": 9})
-    ((_, fields),) = await day.store.call("XRANGE", keys.INBOX, "-", "+")
+    *_, (_, fields) = await day.store.call("XRANGE", keys.INBOX, "-", "+")
     await day.handle(from_fields(fields))  # And it is still in the inbox, to come again.
     assert day.last.footer == "This was due Thu 11 Mar 08:00."
     await day.run_until("03-14 12:00")

@@ -137,7 +137,7 @@ async def test_stop_ends_the_calls_and_hands_over_what_there_is(
     progress = await telegram.find("running")
     await until(lambda: cast.calls("critic") and len(claude.in_flight) == 2)
     telegram.press(progress, "Stop") if how == "button" else telegram.write("/stop")
-    await telegram.find("Stopped plan p1.")
+    await telegram.find("Stopping plan p1.")
     assert (await report(telegram)).text.startswith("Plan p1: stopped, 1 of 3")
     assert all(f"Output {number}" in telegram.texts()[-2] for number in (1, 2))
     await until(lambda: not claude.in_flight)

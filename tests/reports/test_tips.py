@@ -109,3 +109,10 @@ async def test_chat_sees_open_pull_requests_for_the_owner_alone(zoe, telegram, c
     assert "Merged already" not in claude.requests[1].text
     await telegram.ask("what is open?", GUEST)
     assert "Still open" not in claude.requests[3].text
+
+
+async def test_an_address_that_github_never_showed_is_no_pull_request(zoe, telegram, lane, fix):
+    await lane.answer(fix, DispatchDone, text=f"Opened https://github.com/{REPO}/pull/777")
+    await telegram.find("Reply to follow up")
+    await lose_patience(zoe)
+    await telegram.find("No pull request came")

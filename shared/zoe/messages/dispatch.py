@@ -41,6 +41,8 @@ class DispatchDone(JobResult, tag="dispatch_done", kw_only=True, frozen=True):
     text: Words
     #: How much of `cost` lies above what was reserved.
     overshoot: int = 0
+    #: `cost` is what was reserved, because the true cost is not known.
+    unconfirmed: bool = False
 
 
 class DispatchFailed(JobResult, tag="dispatch_fail", kw_only=True, frozen=True):
@@ -50,6 +52,7 @@ class DispatchFailed(JobResult, tag="dispatch_fail", kw_only=True, frozen=True):
     #: The cap's name for "over_budget"; otherwise the cause, if one is known.
     detail: Words = ""
     overshoot: int = 0
+    unconfirmed: bool = False
     #: What the agent had written by then.
     text: Words = ""
 

@@ -9,6 +9,7 @@ STARTING = "The gateway is starting."
 DRAINING = "The gateway is shutting down."
 NOT_PAIRED = "The gateway has not approved ZOE yet: run `zoe gateway pair`."
 WRONG_TOKEN = "The gateway refused the token: check OPENCLAW_GATEWAY_TOKEN."
+LOCKED_OUT = "The gateway has locked ZOE out for a few minutes, after tries with a wrong token."
 NO_URL = "No gateway is set up: set OPENCLAW_URL."
 
 
@@ -40,13 +41,17 @@ def from_reply(method: str, error: dict[str, Any]) -> GatewayError:
     message = redact(str(error.get("message", ""))).rstrip(".")
     if code == "PAIRING_REQUIRED":
         return NotPaired(str(details.get("requestId", "")))
+    if code == "AUTH_RATE_LIMITED":
+        return Unavailable(LOCKED_OUT, retry_after=60)
     if code.startswith("AUTH_"):
         # Asking often with a wrong token gets the address locked out.
-        return Unavailable(WRONG_TOKEN, retry_after=10)
+        return Unavailable(WRONG_TOKEN, retry_after=60)
     if reason.startswith("startup"):
         return Unavailable(STARTING)
     if reason in ("gateway-restarting", "gateway-draining"):
         return Unavailable(DRAINING)
     if error.get("code") == "INVALID_REQUEST" and method != "connect" and code != "MISSING_SCOPE":
         return Invalid(f"{message}.")
+    if error.get("retryable") or message.endswith("Retry the request"):
+        return Unavailable("The gateway is busy.", retry_after=0.5)
     return Unavailable(f"The gateway refused: {message}.")

@@ -34,4 +34,4 @@ async def watch_gateway(context: Context) -> None:
                     await wait_for(gateway.closed, _SECONDS_WHILE_READY)
         except GatewayError as trouble:
             await record(str(trouble), ready=False)
-        await anyio.sleep(_SECONDS_OTHERWISE)
+            await anyio.sleep(max(getattr(trouble, "retry_after", 0), _SECONDS_OTHERWISE))

@@ -56,7 +56,7 @@ def describe_costs(costs: Costs) -> str:
 
     over = ", which is over the cap" if costs.projection > costs.cap else ""
     head = [
-        f"Today: {usd(today.cost)}",
+        f"Today: {today.cost_in_words}",
         f"{costs.today:%B}: {usd(month.cost)} of {usd(costs.cap)}",
         *([f"At this pace: {usd(costs.projection)} by its end{over}"] if month.cost else []),
     ]

@@ -83,7 +83,7 @@ def _cost(activity: Activity) -> list[str]:
     is_today = last == local_date(activity.now, activity.zone)
     label = "These days" if first != last else "Today" if is_today else "That day"
     return [
-        f"{label}: {usd(cost)}",
+        f"{label}: {activity.total.cost_in_words}",
         f"{last:%B} to date: {usd(activity.month_cost)} of {usd(activity.month_cap)}",
     ]
 

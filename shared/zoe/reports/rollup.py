@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from zoe.bus.store import Entry, entry_time
-from zoe.money import DOLLAR
+from zoe.money import DOLLAR, usd
 from zoe.records import Record
 from zoe.reports.periods import local_date
 
@@ -26,6 +26,8 @@ ALIVE, UNREADABLE = "alive_minutes", "unreadable"
 _FINISHED = {"end_turn", "tool_use", "pause_turn", "stop_sequence", "refusal", "max_tokens"}
 _FINISHED |= {"model_context_window_exceeded"}
 _TIMED_OUT = re.compile(r"took too long|timed out|timeout", re.IGNORECASE)
+#: In `counts`: the micro-dollars that were booked for work whose true cost is not known.
+UNCONFIRMED = "unconfirmed"
 _MOST_OUTSIDE_KINDS = 50
 
 
@@ -58,6 +60,11 @@ class Day(Record):
     @property
     def cost(self) -> int:
         return sum(self.by_work.values())
+
+    @property
+    def cost_in_words(self) -> str:
+        unsure = self.count(UNCONFIRMED)
+        return usd(self.cost) + f" ({usd(unsure)} of it for work that was cut off)" * bool(unsure)
 
     def count(self, name: str) -> int:
         return self.counts.get(name, 0)
@@ -120,6 +127,8 @@ def _book(day: Day, fields: Fields, model: str, work: str) -> None:
         add(day.by_model, model, cost)
         add(day.by_work, work, cost)
         add(day.by_trace, trace_id, cost)
+        if "unconfirmed" in fields:
+            add(day.counts, UNCONFIRMED, cost)
 
 
 def _call(day: Day, fields: Fields, _: float) -> None:
@@ -138,9 +147,10 @@ def _call(day: Day, fields: Fields, _: float) -> None:
 
 def _task(state: str, day: Day, fields: Fields, at: float) -> None:
     was_stopped = fields.get("reason") == "stopped"
-    day.tasks[fields["task_id"]] = (fields["agent"], "stopped" if was_stopped else state)
+    task = fields["task_id"].partition("-try")[0]  # A retry is the same task.
+    day.tasks[task] = (fields["agent"], "stopped" if was_stopped else state)
     if state == "pending":
-        day.tasks_began[fields["task_id"]] = at
+        day.tasks_began[task] = at
 
 
 def _pull(change: str, day: Day, fields: Fields, _: float) -> None:

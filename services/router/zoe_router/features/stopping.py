@@ -10,7 +10,7 @@ from zoe_router.step import Step
 def stop(step: Step, message: Inbound, _: str) -> None:
     dropped = chat.stop(step)
     if others := plans.stop_here(step, message.user) + agents.stop_here(step):
-        text = f"Stopped {', '.join(['the answer'] * bool(dropped) + others)}."
+        text = f"Stopping {', '.join(['the answer'] * bool(dropped) + others)}."
     else:
         text = "Stopped." if dropped else "Nothing is running."
     step.say(text, also_answers=dropped)

@@ -98,6 +98,7 @@ class _Task:
         fields = self._work.result_fields(job)
         fields |= {"task_id": job.task_id, "agent": job.agent}
         fields |= {"text": run.text, "cost": cost, "overshoot": max(cost - reserved, 0)}
+        fields["unconfirmed"] = bool(hold and unconfirmed)
         result = (
             DispatchFailed(**fields, **failure._asdict()) if failure else DispatchDone(**fields)
         )
@@ -137,7 +138,8 @@ class _Task:
             else:
                 self._run = Run("new")
                 return await self.end(Failed("failed", "Its id was used before."))
-            await self._tell("running")
+            if not self._work.stopped:
+                await self._tell("running")
             await self._pause(pause)
             pause = _FIRST_PAUSE if self._news.is_set() else min(pause * 2, _LONGEST_PAUSE)
 

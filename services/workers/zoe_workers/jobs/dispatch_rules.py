@@ -43,7 +43,7 @@ def failure_of(run: Run, aborted: Failed | None) -> Failed | None:
         case "done":
             return None
         case "timeout":
-            return Failed("deadline")
+            return aborted or Failed("deadline")
         case "killed":
             return aborted or Failed("failed", "It was cancelled at the gateway.")
         case _:

@@ -2,6 +2,7 @@
 
 import re
 
+from zoe import keys
 from zoe.messages.talk import Button, Inbound, Tap
 from zoe.money import usd
 from zoe.openclaw.state import GatewayState
@@ -35,10 +36,13 @@ def on_follow_up(step: Step, message: Inbound, task_id: str) -> bool:
     if earlier.user != message.user:
         return False
     step.note_request(message)
+    if earlier.is_under_way:
+        step.say(f"{earlier.name} is not done yet. Reply to its result, or /stop it.")
+        return True
     # Each task has a session of its own at the gateway, so the context goes in the text.
     text = (
-        f"[Your earlier task]\n{_ends(earlier.text)}\n\n[Your result]\n{_ends(earlier.result)}\n\n"
-        f"[The follow-up]\n{message.text}"
+        f"[Your earlier task, which is over: do not do it again]\n{_ends(earlier.text)}\n\n[Your result]\n{_ends(earlier.result)}\n\n"
+        f"[The follow-up, which is all that you are asked now]\n{message.text}"
     )
     _give(step, message, earlier.agent, message.text, text)
     return True
@@ -47,20 +51,24 @@ def on_follow_up(step: Step, message: Inbound, task_id: str) -> bool:
 def start(step: Step, task: AgentTask, written_at: float) -> None:
     """For a task that is no step of a plan."""
     if refusal := tasks.why_not(step, task.agent, task.text):
-        task.state = "failed"
+        task.state = "not sent"
         return step.say(refusal, task.place, buttons=((button(task, "Retry"),),))
+    ahead = sum(other.state in ("queued", "running") for other in _known(step))
     tasks.submit(step, task, written_at)
-    return show_progress(step, task, "I'll reply here with the result.")
+    wait = "waiting for another task to end. " * (ahead >= keys.LANE_LIMITS[keys.DISPATCH_LANE])
+    return show_progress(step, task, f"{wait}I'll reply here with the result.")
 
 
-def show_progress(step: Step, task: AgentTask, text: str) -> None:
+def show_progress(step: Step, task: AgentTask, text: str, *, can_stop: bool = True) -> None:
+    task.has_progress = True
     step.send(
         f"{task.name}: {text}",
         task.place,
         trace_id=task.trace_id,
         also_answers=(step.trace_id,),
         slot=task.job_id,
-        buttons=((button(task, "Stop"),),) if task.is_under_way else (),
+        buttons=((button(task, "Stop"),),) if can_stop and task.is_under_way else (),
+        about=f"task:{task.id}",
         interim=True,
     )
 
@@ -75,9 +83,9 @@ def on_tap(step: Step, tap: Tap, argument: str) -> str:
     if task.user != tap.user:
         return "You have no such task."
     if attempt == str(task.attempt) and action == "stop" and task.is_under_way:
-        tasks.stop(step, task)
+        _stop(step, task)
         return "Stopping it."
-    if attempt == str(task.attempt) and action == "retry" and task.state == "failed":
+    if attempt == str(task.attempt) and action == "retry" and task.may_retry:
         start(step, task, step.now)
         return ""
     return "That is already dealt with."
@@ -85,10 +93,9 @@ def on_tap(step: Step, tap: Tap, argument: str) -> str:
 
 def stop_here(step: Step) -> list[str]:
     """Stop this conversation's tasks, and name them. A plan stops its own."""
-    known = (task for agent in step.settings.agents for task in tasks.tasks_of(step, agent))
-    here = [t for t in known if t.is_under_way and t.place == step.here and not t.plan_id]
+    here = [t for t in _known(step) if t.is_under_way and t.place == step.here and not t.plan_id]
     for task in here:
-        tasks.stop(step, task)
+        _stop(step, task)
     return [task.name for task in here]
 
 
@@ -106,6 +113,16 @@ def agents(step: Step, _: Inbound, __: str) -> None:
         lines = [_summary(task) for task in reversed(tasks.tasks_of(step, agent))]
         sections.append("\n".join([f"@{agent}", *lines]) if lines else f"@{agent}: no tasks yet")
     return step.say("\n\n".join(sections))
+
+
+def _known(step: Step) -> list[AgentTask]:
+    return [task for agent in step.settings.agents for task in tasks.tasks_of(step, agent)]
+
+
+def _stop(step: Step, task: AgentTask) -> None:
+    tasks.stop(step, task)
+    if task.is_under_way:
+        show_progress(step, task, "stopping. I'll say when it has ended.", can_stop=False)
 
 
 def _summary(task: AgentTask) -> str:

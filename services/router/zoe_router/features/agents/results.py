@@ -49,13 +49,14 @@ def on_failed(step: Step, failed: DispatchFailed) -> None:
         requests.show_progress(step, task, "not started.")
         tasks.ask_first(step, task, "It could not start within ten minutes.")
     elif failed.reason != "over_budget":
-        _end(step, task, f"{_WHY[failed.reason]} {failed.detail}".strip(), _bill(failed))
+        why = f"{_WHY[failed.reason]} {failed.detail}".strip()
+        _end(step, task, why, _bill(failed), stopped=failed.reason == "stopped")
     elif failed.detail == "plan":
         _end(step, task, "The plan's cap is reached.", "", paused=True)
     else:
         is_own = failed.detail == "job"
         why = _NO_ALLOWANCE if is_own else budget.explain_refusal(step, failed.detail, task.user)
-        _end(step, task, why, "")
+        _end(step, task, why, "", short_of="" if is_own else failed.detail)
 
 
 def on_job_failed(step: Step, failed: JobFailed) -> None:
@@ -65,7 +66,7 @@ def on_job_failed(step: Step, failed: JobFailed) -> None:
 
 def retry_job(step: Step, job_id: str) -> None:
     task = step.get(AgentTask, job_id.split(":")[1])
-    if task.job_id == job_id and task.state == "failed" and not task.plan_id:
+    if task.job_id == job_id and task.may_retry:
         tasks.ask_first(step, task, "This was set aside, and may have run in part.")
 
 
@@ -89,7 +90,7 @@ def rejected(step: Step, approval: Approval) -> None:
 
 def expired(step: Step, approval: Approval) -> None:
     task = step.get(AgentTask, approval.subject)
-    was_asking, task.state = task.state == "asking", "failed"
+    was_asking, task.state = task.state == "asking", "not sent"
     if task.plan_id and was_asking:
         _end_step(step, task, "not approved", paused=False)
 
@@ -101,14 +102,25 @@ def _awaiting(step: Step, job_id: str) -> AgentTask | None:
 
 def _bill(result: DispatchDone | DispatchFailed) -> str:
     over = f", {usd(result.overshoot)} above its cap" if result.overshoot else ""
+    if result.unconfirmed:
+        return f"counted as {usd(result.cost)}, as its true cost is unknown"
     return f"{usd(result.cost)}{over}"
 
 
-def _end(step: Step, task: AgentTask, trouble: str, bill: str, *, paused: bool = False) -> None:
-    task.state = "failed" if trouble else "done"
-    requests.show_progress(
-        step, task, ("not finished" if trouble else "done") + f", {bill}" * bool(bill) + "."
-    )
+def _end(
+    step: Step,
+    task: AgentTask,
+    trouble: str,
+    bill: str,
+    *,
+    paused: bool = False,
+    stopped: bool = False,
+    short_of: str = "",
+) -> None:
+    task.state = "stopped" if stopped else "failed" if trouble else "done"
+    if task.has_progress:  # A plan's step has none unless it was held.
+        requests.show_progress(step, task, task.state + f", {bill}" * bool(bill) + ".")
+    row = (budget.raise_button(step, short_of, ""),) if short_of else ()
     if task.plan_id:
         return _end_step(step, task, trouble, paused)
     so_far = f"\n\nWhat it had written:\n\n{task.result}" if task.result else ""
@@ -123,7 +135,7 @@ def _end(step: Step, task: AgentTask, trouble: str, bill: str, *, paused: bool =
         reply_to=task.message_id,
         about=f"task:{task.id}",
         # A message with buttons is never sent as a file.
-        buttons=((requests.button(task, "Retry"),),) if trouble and len(so_far) < 8000 else (),
+        buttons=((*row, requests.button(task, "Retry")),) if trouble and len(so_far) < 8000 else (),
     )
 
 

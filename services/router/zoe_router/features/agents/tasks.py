@@ -33,9 +33,12 @@ class AgentTask(Record):
     message_id: int = 0
     title: str = ""
     text: str = ""
-    state: Literal["asking", "queued", "held", "running", "done", "failed"] = "failed"
+    state: Literal[
+        "asking", "queued", "held", "running", "done", "failed", "stopped", "not sent"
+    ] = "not sent"
     approval: str = ""
     attempt: int = 0
+    has_progress: bool = False
     queued_at: float = 0.0
     cost: int = 0
     result: str = ""
@@ -56,8 +59,12 @@ class AgentTask(Record):
         return f"@{self.agent} {self.id}"
 
     @property
+    def may_retry(self) -> bool:
+        return not self.is_under_way and self.state != "done" and not self.plan_id
+
+    @property
     def is_under_way(self) -> bool:
-        return self.state not in ("done", "failed")
+        return self.state in ("asking", "queued", "held", "running")
 
 
 class Agent(Record):
@@ -108,7 +115,7 @@ def submit(step: Step, task: AgentTask, written_at: float, plan_cap: int = 0) ->
             thread=task.thread,
             job_id=task.job_id,
             # The trace keeps it unique at a gateway that has served another store.
-            task_id=f"{task.id}-{task.attempt}-{task.trace_id}",
+            task_id=f"{task.id}-{task.trace_id}-try{task.attempt}",
             agent=task.agent,
             text=task.text,
             start_by=written_at + FRESH_SECONDS,
@@ -146,7 +153,7 @@ def stop(step: Step, task: AgentTask) -> None:
     """One that is with the workers stays under way until they report that it has ended."""
     if task.state == "asking":
         cards.close(step, task.approval, "superseded")
-        task.state = "failed"
+        task.state = "not sent"
     elif task.is_under_way:
         step.changes.stop_job(task.job_id)
 

@@ -9,7 +9,7 @@ from zoe_router.step import Step
 
 def launch(step: Step, plan: Plan, run: Run) -> None:
     agent, inputs = run.task.worker.removeprefix("@"), [*map(plan.run, run.task.depends_on)]
-    text = f"{run.task.title}\n\n[It is one step towards this goal]\n{plan.goal}"
+    text = f"{run.task.title}\n\n[It is one step towards this goal]\n{plan.amended_goal}"
     if inputs:
         text += f"\n\n[Earlier steps found]\n{telling.outputs(step, plan, inputs)}"
     if refusal := tasks.why_not(step, agent, text):
@@ -18,7 +18,7 @@ def launch(step: Step, plan: Plan, run: Run) -> None:
     where = {"user": plan.user, "trace_id": plan.trace_id, "plan_id": plan.id, "step_id": run.id}
     task = tasks.create(step, agent, run.task.title, text, plan.place, **where)
     run.agent_task = task.id
-    if inputs:  # Those outputs were on no card.
+    if inputs or plan.goal_quotes:  # Those words were on no card.
         tasks.ask_first(step, task, f"Step {run.id} of plan {plan.id} is ready.")
     else:
         tasks.submit(step, task, step.now, plan.cap)

@@ -66,7 +66,7 @@ def _act(step: Step, plan: Plan, action: str, rest: str) -> str | None:
     elif action == "stop":
         if plan.status not in ("planning", "running"):
             return "That plan is not running."
-        step.say(f"Stopped plan {plan.id}.")
+        step.say(f"Stopping plan {plan.id}.")
         running.stop(step, plan)
     else:
         return _retry(step, plan)

@@ -185,7 +185,7 @@ def _launch(step: Step, plan: Plan, run: Run) -> None:
             cap=task.cap,
             step_id=task.id,
             worker=task.worker,
-            goal="\n\n".join([plan.goal, *plan.changes]),
+            goal=plan.amended_goal,
             title=task.title,
             depends_on=task.depends_on,
             urls=tuple(plan.urls),

@@ -76,6 +76,10 @@ class Plan(Record):
         return Place(self.chat, self.thread)
 
     @property
+    def amended_goal(self) -> str:
+        return "\n\n".join([self.goal, *(f"The user then said: {text}" for text in self.changes)])
+
+    @property
     def planner_job_id(self) -> str:
         return f"planner:{self.id}:{self.round}"
 

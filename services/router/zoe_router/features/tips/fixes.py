@@ -25,6 +25,8 @@ class Fix(msgspec.Struct):
     #: The branch that the agent is asked to use, by which its pull request is known.
     branch: str
     url: str = ""
+    #: Pull requests opened since. An address in the agent's answer counts only if it is one.
+    opened: list[str] = []
 
 
 class Fixes(Record):
@@ -56,6 +58,8 @@ def on_tap(step: Step, tap: Tap, number: str) -> str:
 
 
 def on_opened(step: Step, pull: PullOpened) -> None:
+    for each in step.get(Fixes).unshipped:
+        each.opened = [*each.opened, pull.url][-_MOST_FOLLOWED:]
     if (fix := _fix_in(step, pull)) and not fix.url:
         fix.url, task = pull.url, step.get(AgentTask, fix.task_id)
         step.say(
@@ -78,14 +82,15 @@ def on_due(step: Step, due: FixDue) -> None:
     if fix is None or fix.url:
         return
     repos = {repo: step.get(Watched, repo) for repo in step.settings.github_repos}
-    named = re.search(r"https://\S+/pull/\d+", task.result)
     if task.is_under_way:
         _check_later(step, task)
+    elif named := [url for url in fix.opened if _names(task, url)]:
+        fix.url = named[0]
+    elif task.state in ("stopped", "not sent"):
+        step.publish(FixMissing(trace_id=task.trace_id, task_id=task.id))
     elif not repos or any(watched.error for watched in repos.values()):
         why = "GitHub cannot be read just now" if repos else "GITHUB_REPOS is not set"
         step.say(f"I can't tell whether {task.name} opened a pull request: {why}.")
-    elif named and any(f"/{repo}/pull/".lower() in named[0].lower() for repo in repos):
-        fix.url = named[0]
     else:
         step.publish(FixMissing(trace_id=task.trace_id, task_id=task.id))
         step.say(
@@ -102,8 +107,12 @@ def _check_later(step: Step, task: AgentTask) -> None:
 def _fix_in(step: Step, pull: PullEvent) -> Fix | None:
     fixes = step.get(Fixes).unshipped
     step.fetch(AgentTask, [fix.task_id for fix in fixes])
-    address = re.compile(re.escape(pull.url) + r"\b")
     for fix in fixes:
-        if fix.branch in pull.branch or address.search(step.get(AgentTask, fix.task_id).result):
+        is_named = pull.url in fix.opened and _names(step.get(AgentTask, fix.task_id), pull.url)
+        if fix.branch in pull.branch or is_named:
             return fix
     return None
+
+
+def _names(task: AgentTask, url: str) -> bool:
+    return bool(re.search(re.escape(url) + r"\b", task.result))
