@@ -53,6 +53,7 @@ services:
     volumes:
       - ${WORKSPACE:-no-workspace}:/workspace:ro
       - ${ZOE_WORKERS_DIR:-./workers}:/home/zoe/workers:ro
+      - models:/home/zoe/.cache
     networks: [default, agents]
 
   notifier:
@@ -87,5 +88,7 @@ networks:
 volumes:
   redis:
   openclaw:
+  # The speech model, downloaded on first use.
+  models:
   # Empty: stands in when WORKSPACE is not set.
   no-workspace:

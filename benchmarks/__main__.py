@@ -3,9 +3,9 @@
 import asyncio
 import sys
 
-from benchmarks import chat, daily, dispatch, plans, reports
+from benchmarks import chat, daily, dispatch, media, plans, reports
 
-_MODULES = (chat, daily, plans, dispatch, reports)
+_MODULES = (chat, daily, plans, dispatch, media, reports)
 BENCHMARKS = {name: run for module in _MODULES for name, run in module.BENCHMARKS.items()}
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tests.support.claude import Claude
 from tests.support.deployment import Deployment, environment
-from tests.support.telegram import OWNER, Telegram
+from tests.support.files import TelegramWithFiles
+from tests.support.telegram import OWNER
 from zoe.bus.store import Store
 from zoe.settings import parse_settings
 
@@ -18,7 +19,7 @@ USERS = range(OWNER, OWNER + 51)
 @asynccontextmanager
 async def deployed(**settings):
     with tempfile.TemporaryDirectory(prefix="zoe-") as name:
-        async with Telegram() as telegram, Claude() as claude:
+        async with TelegramWithFiles() as telegram, Claude() as claude:
             env = environment(Path(name), telegram, claude) | settings
             env["ALLOWED_USERS"] = ",".join(map(str, USERS))
             env["ZOE_DAILY_BUDGET_USD"] = env["ZOE_MONTHLY_BUDGET_USD"] = "100000"

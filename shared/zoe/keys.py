@@ -9,6 +9,7 @@ CHAT_LANE: Final = "zoe:jobs:chat"
 SUBTASK_LANE: Final = "zoe:jobs:subtask"
 ACTION_LANE: Final = "zoe:jobs:action"
 DISPATCH_LANE: Final = "zoe:jobs:dispatch"
+MEDIA_LANE: Final = "zoe:jobs:media"
 
 #: How many jobs of each lane may run at once, across all worker processes.
 LANE_LIMITS: Final = {
@@ -16,7 +17,7 @@ LANE_LIMITS: Final = {
     SUBTASK_LANE: 6,
     DISPATCH_LANE: 3,
     ACTION_LANE: 4,
-    "zoe:jobs:media": 1,
+    MEDIA_LANE: 1,
 }
 WORK_STREAMS: Final = (INBOX, OUTBOX, REPORTS, *LANE_LIMITS)
 GROUP: Final = "zoe"
@@ -62,6 +63,10 @@ def trace_of(chat: int, message_id: int) -> str:
 
 def record(kind: str, name: object) -> str:
     return f"zoe:state:{kind}:{name}"
+
+
+def file(file_id: str) -> str:
+    return f"zoe:file:{file_id}"
 
 
 def spent(account: str) -> str:

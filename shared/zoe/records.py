@@ -43,6 +43,16 @@ class Pairing(Record):
         return settings.allowed_users or ((self.owner,) if self.owner else ())
 
 
+class FileRef(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What was read from an attachment, stored under `keys.file(id)`."""
+
+    id: str
+    name: str
+    text_bytes: int = 0
+    pictures: int = 0
+    picture_bytes: int = 0
+
+
 class Said(msgspec.Struct, frozen=True):
     """A message that waits for its answer; `text` is as the model will see it."""
 
@@ -52,6 +62,7 @@ class Said(msgspec.Struct, frozen=True):
     text: str
     #: It carries words that are not the user's own.
     outside: bool = False
+    files: tuple[FileRef, ...] = ()
 
 
 class Turns(Record):
@@ -74,6 +85,7 @@ class Line(msgspec.Struct, frozen=True, array_like=True):
     text: str
     #: It holds, or was written after reading, words that are not the user's own.
     outside: bool = False
+    files: tuple[FileRef, ...] = ()
 
 
 class History(Record):

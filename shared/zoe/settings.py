@@ -138,6 +138,7 @@ def _secret_url(text: str) -> str:
 _bot_token = _matching(r"\d+:[\w-]+", "paste the whole token from @BotFather, like 123456:ABC-def")
 _api_key = _matching(r"[!-~]+", "paste the key alone, with no spaces")
 _model = _matching(r"[\w.:/@-]+", "write a model's id, such as claude-sonnet-5-6")
+_language = _matching(r"[a-z]{2,3}", "write a language's code in lower case, such as en or de")
 _http_url = _url("https", "http")
 
 
@@ -178,6 +179,13 @@ class Settings:
     gateway_token: str | None = _setting("OPENCLAW_GATEWAY_TOKEN", _api_key)
     fix_agent: str | None = _setting("ZOE_FIX_AGENT", _agent)
     agents: tuple[str, ...] = _setting("OPENCLAW_AGENTS", _agents, ("zoey", "wallet", "rolo"))
+
+    voice_model: str | None = _setting("ZOE_VOICE_MODEL", str)
+    voice_language: str | None = _setting("ZOE_VOICE_LANGUAGE", _language)
+    voice_glossary: str | None = _setting("ZOE_VOICE_GLOSSARY", str)
+    voice_url: str | None = _setting("ZOE_VOICE_URL", _http_url)
+    voice_key: str | None = _setting("ZOE_VOICE_KEY", _api_key)
+    voice_price: int = _setting("ZOE_VOICE_USD_PER_MINUTE", parse_usd, 6000)
 
     redis_url: str | None = _setting("REDIS_URL", _url("redis", "rediss", "unix"))
     data_dir: Path = _setting("ZOE_DATA_DIR", _path, lambda: user_data_path("zoe"))

@@ -165,7 +165,7 @@ async def test_quotes_forwards_links_and_edits_go_along(zoe, telegram, claude):
 async def test_a_kind_that_cannot_be_read_is_told_so(zoe, telegram, claude):
     await zoe.start()
     telegram.write(pinned_message={})
-    assert "can't read stickers yet" in await telegram.ask(None, sticker={"file_id": "1"})
+    assert "can't read videos yet" in await telegram.ask(None, video={"file_id": "1"})
     assert "can't read that kind" in await telegram.ask(None, rich_message={})
     assert not claude.requests
 

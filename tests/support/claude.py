@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from tests.support.files import image_complaints, input_tokens
 from tests.support.http import LocalServer, hang_up
 
 API_KEY = "sk-ant-test-key-for-the-fake-api"
@@ -143,6 +144,7 @@ def _complaints(http, body):
         yield "at most 4 blocks may have cache_control"
     if body.get("tool_choice", {}).get("type") in ("any", "tool"):
         yield "this model does not support forced tool use"
+    yield from image_complaints(body)
     called = set()
     for turn in turns:
         blocks = turn["content"] if isinstance(turn["content"], list) else []
@@ -174,7 +176,7 @@ async def _stream(http, request, answer):
     body = request.body
     spoken = min(len(answer.text + json.dumps(answer.blocks)) // 4 + 1, body["max_tokens"])
     output = body["max_tokens"] if answer.greedy else spoken
-    usage = {"input_tokens": len(json.dumps(body, ensure_ascii=False).encode()) // 3}
+    usage = {"input_tokens": input_tokens(body)}
     input_price, output_price = PRICES[body["model"]]
     request.cost = usage["input_tokens"] * input_price + output * output_price
     request.cost += answer.searches * 10_000

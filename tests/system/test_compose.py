@@ -24,7 +24,8 @@ def test_the_topology_is_durable_closed_and_can_scale():
         assert service["restart"] == "unless-stopped"
         assert service is COMPOSE["openclaw"] or service["healthcheck"]["test"]
     assert COMPOSE["redis"]["volumes"] == ["redis:/data"]
-    assert all(volume.endswith(":ro") for volume in COMPOSE["workers"]["volumes"])
+    writable = [volume for volume in COMPOSE["workers"]["volumes"] if not volume.endswith(":ro")]
+    assert writable == ["models:/home/zoe/.cache"]
     dockerfile = (ROOT / "Dockerfile").read_text()
     assert re.search(r'^USER zoe\nENTRYPOINT \["zoe"\]', dockerfile, re.M)
 

@@ -1,6 +1,7 @@
 """The router's core: from stored state and one message, what should happen."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from zoe import keys
@@ -12,6 +13,7 @@ from zoe.messages.daily import FocusDue, NudgeDue, ReminderDue, RoutineDone
 from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
 from zoe.messages.events import Alert, SetAside
 from zoe.messages.jobs import JobFailed, JobResult, RetryJob, Summarised, TurnAnswered
+from zoe.messages.media import MediaRead
 from zoe.messages.memory import Forgotten, NewsGathered, PatchesProposed
 from zoe.messages.plans import ApprovalDue, PlanMade, SubtaskDone
 from zoe.messages.reports import (
@@ -34,6 +36,7 @@ from zoe_router.features import (
     budget,
     chat,
     history,
+    media,
     preferences,
     proposals,
     reports,
@@ -83,6 +86,7 @@ _JOB_KINDS = {
     "turn": _JobKind(chat.on_failed, chat.retry),
     "summary": _JobKind(history.on_failed, lambda step, _: history.summarise_if_long(step)),
     "routine": _JobKind(routines.on_failed, routines.retry),
+    "media": _JobKind(partial(media.on_failed, routing=routing.ROUTING)),
     "planner": _JobKind(proposing.on_failed, plans.retry_job),
     "dispatch": _JobKind(results.on_job_failed, results.retry_job),
     "tip": _JobKind(showing.on_failed),
@@ -112,6 +116,7 @@ def likely_needs(message: Message, now: float, settings: Settings) -> list[str]:
         likely += [Turns.key(place), preferences.Preferences.key(message.chat)]
         if isinstance(message, Inbound):
             likely.append(Rhythm.key(message.user))
+        likely.append(media.Reading.key(place))
         if isinstance(message, JobResult):
             caps = caps_at(now, settings, Caps())
             likely += [keys.spent(caps[name].account) for name in budget.SHARED_CAPS]
@@ -160,6 +165,7 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     Tap: _on_tap,
     Paired: commands.on_paired,
     TurnAnswered: proposals.on_answered,
+    MediaRead: partial(media.on_read, routing=routing.ROUTING),
     PlanMade: proposing.on_made,
     SubtaskDone: running.on_done,
     DispatchProgress: results.on_progress,

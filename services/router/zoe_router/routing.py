@@ -8,7 +8,7 @@ from zoe.records import History, Line
 from zoe.screen import subject_of
 from zoe.text import clip
 from zoe_router import commands
-from zoe_router.features import chat
+from zoe_router.features import chat, media
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.approvals import answers
 from zoe_router.features.daily import lists, reminders, settings
@@ -42,9 +42,20 @@ def on_inbound(step: Step, message: Inbound) -> None:
             f"That is {len(message.text):,} characters, and I take up to {LONGEST_MESSAGE:,}."
             " Please send less."
         )
+    elif message.forwarded_from or message.via != "typing" or not commands.run(step, message):
+        media.in_turn(step, message, ROUTING)
+
+
+def _route(step: Step, message: Inbound) -> None:
     # Someone else's words are never an order.
-    elif message.forwarded_from or not any(take(step, message) for take in _PRECEDENCE):
+    if message.forwarded_from or not any(take(step, message) for take in _PRECEDENCE[message.via]):
         chat.on_message(step, message)
+
+
+def _has_prefix(step: Step, message: Inbound) -> bool:
+    match = _PREFIX.fullmatch(message.text)
+    is_prefix = (match and match[1].lower() in _PREFIXES) or agents.mention(step, message)
+    return bool(is_prefix) and not message.forwarded_from
 
 
 def _prefix(step: Step, message: Inbound) -> bool:
@@ -69,19 +80,26 @@ def _reply(step: Step, message: Inbound) -> bool:
         return False
     about = step.look_up(subject_of, str(step.here), message.chat, message.reply_to)
     kind, _, name = about.partition(":")
-    return kind in _REPLIES and _REPLIES[kind](step, message, name)
+    may_answer = message.via == "typing" or kind in ("question", "reflection")
+    return may_answer and kind in _REPLIES and _REPLIES[kind](step, message, name)
 
 
 def _bare_answer(step: Step, message: Inbound) -> bool:
     return not message.reply_to and not message.edited and answers.on_bare(step, message)
 
 
-_PRECEDENCE = (
-    commands.run,
-    _prefix,
-    _phrase,
-    agents.on_mention,
-    _reply,
-    reflection.on_next_message,
-    _bare_answer,
-)
+#: By how the text came about. A task starts with no card, so a misheard one must not start.
+_PRECEDENCE = {
+    "typing": (
+        _prefix,
+        _phrase,
+        agents.on_mention,
+        _reply,
+        reflection.on_next_message,
+        _bare_answer,
+    ),
+    "voice": (_prefix, _phrase, _reply, reflection.on_next_message),
+    "caption": (_prefix, agents.on_mention),
+    "sharing": (),
+}
+ROUTING = media.Routing(_route, _has_prefix)

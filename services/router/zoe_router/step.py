@@ -117,7 +117,8 @@ class Step:
 
     def note_said(self, message: Inbound) -> None:
         """Keep a message that the model does not answer in the conversation that it sees."""
-        self.get(History, self.here).lines.append(Line("user", clip(message.text, 2000)))
+        line = Line("user", clip(message.text, 2000), bool(message.files), message.files)
+        self.get(History, self.here).lines.append(line)
 
     def note_request(self, message: Inbound) -> None:
         """As `note_said`, for a message that starts work, which `/trace` alone then shows."""

@@ -16,6 +16,7 @@ from zoe.messages.base import UndecodableError
 from zoe.messages.daily import RunRoutine
 from zoe.messages.dispatch import Dispatch
 from zoe.messages.jobs import Job, JobFailed, JobResult, RunTurn, Summarise
+from zoe.messages.media import ReadMedia
 from zoe.messages.memory import Forget, GatherNews, ProposePatches
 from zoe.messages.plans import MakePlan, RunSubtask
 from zoe.messages.tips import PickTip
@@ -25,6 +26,7 @@ from zoe.runtime.context import Context, alongside
 from zoe.settings import Settings
 from zoe_workers.jobs.dispatch import abandon_dispatch, run_dispatch
 from zoe_workers.jobs.forget import forget
+from zoe_workers.jobs.media import read_media
 from zoe_workers.jobs.news import gather_news
 from zoe_workers.jobs.patches import propose_patches
 from zoe_workers.jobs.planner import make_plan
@@ -47,6 +49,7 @@ _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
     Forget: forget,
     GatherNews: gather_news,
     PickTip: pick_tip,
+    ReadMedia: read_media,
     MakePlan: make_plan,
     RunSubtask: run_subtask,
     RunRoutine: run_routine,

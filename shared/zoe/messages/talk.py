@@ -1,11 +1,13 @@
 """What people send, and what ZOE sends them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
 from zoe import keys
 from zoe.messages.base import ChatMessage, Message, Words
+from zoe.messages.media import Attachment
+from zoe.records import FileRef
 
 #: The longest message that ZOE takes, in characters, after a split paste is joined.
 LONGEST_MESSAGE = 100_000
@@ -26,7 +28,12 @@ class Inbound(ChatMessage, tag="inbound", kw_only=True, frozen=True):
     quote: Words = ""
     forwarded_from: Words = ""
     edited: bool = False
-    #: What the message is, such as "photos", where ZOE cannot read its kind.
+    #: How the text came about. Only typing can give a command or answer a card.
+    via: Literal["typing", "voice", "caption", "sharing"] = "typing"
+    attachments: Annotated[tuple[Attachment, ...], "words"] = ()
+    #: What the attachments become once they are read.
+    files: Annotated[tuple[FileRef, ...], "words"] = ()
+    #: What the message is, such as "videos", where ZOE cannot read its kind.
     unreadable: str = ""
 
 

@@ -18,7 +18,7 @@ from zoe.reports.periods import local_date
 Fields = Mapping[str, str]
 
 #: The events whose `cost_usd` the ledger has booked.
-COST_EVENTS = ("claude_call", "dispatch_cost")
+COST_EVENTS = ("claude_call", "dispatch_cost", "transcription")
 #: Where `Day.counts` has the minutes in which all services ran, and events that made no sense.
 ALIVE, UNREADABLE = "alive_minutes", "unreadable"
 
@@ -173,6 +173,7 @@ _FOLDS: dict[str, Callable[[Day, Fields, float], None]] = {
     "respawn": lambda day, fields, _: add(day.restarts, fields["process"]),
     "claude_call": _call,
     "dispatch_cost": lambda day, fields, _: _book(day, fields, f"@{fields['agent']}", "dispatch"),
+    "transcription": lambda day, fields, _: _book(day, fields, fields["model"], "transcription"),
     "dispatch": partial(_task, "pending"),
     "dispatch_done": partial(_task, "done"),
     "dispatch_fail": partial(_task, "failed"),

@@ -8,7 +8,7 @@ from zoe.money import usd
 from zoe.records import History, Line, Record, Said, Turns
 from zoe.text import clip, duration
 from zoe.urls import typed_urls
-from zoe_router.features import alerts, budget, failures, history
+from zoe_router.features import alerts, budget, failures, history, media
 from zoe_router.features.daily.clock import stamp
 from zoe_router.features.desk import Desk
 from zoe_router.features.preferences import Preferences
@@ -39,8 +39,10 @@ def on_message(step: Step, message: Inbound) -> None:
         step.say("Too much is waiting for an answer. Send that again once I reply, or /stop.")
     else:
         text = _as_the_model_sees(step, message)
-        outside = bool(message.forwarded_from or message.quote)
-        said = Said(message.trace_id, message.user, message.received_at, text, outside)
+        outside = bool(message.forwarded_from or message.quote or message.files)
+        said = Said(
+            message.trace_id, message.user, message.received_at, text, outside, message.files
+        )
         urls = [] if message.forwarded_from else sorted(typed_urls(message.text))
         enqueue(step, said, [("fetch_url", url) for url in urls])
 
@@ -61,7 +63,7 @@ def on_answered(step: Step, answer: TurnAnswered) -> int | None:
         return None
     asked = _end_turn(step, turns, answer.taken)
     lines = step.get(History, step.here).lines
-    lines += [Line("user", said.text, said.outside) for said in asked]
+    lines += [Line("user", said.text, said.outside, said.files) for said in asked]
     lines.append(Line("assistant", answer.text, answer.lingers))
     outside = answer.lingers or any(said.outside for said in asked)
     exchange = Exchange(step.now, "\n".join(said.text for said in asked), answer.text, outside)
@@ -105,6 +107,8 @@ def on_failed(step: Step, failed: JobFailed) -> None:
         step.get(History, step.here).lines += _unanswered_lines(asked)
     if failed.reason == "over_budget" and history.size(step) > _COSTLY_HISTORY:
         text += " A long conversation needs more room: /new starts a short one."
+    elif failed.reason == "over_budget":
+        text += media.why_costly(step, asked)
     step.say(text, buttons=((button,),) if button else (), also_answers=_others(asked))
     _start_turn(step, turns)
 
@@ -140,12 +144,13 @@ def stop(step: Step) -> tuple[str, ...]:
 
 
 def new(step: Step, _: Inbound, __: str) -> None:
-    dropped = _drop_turn(step)
+    dropped = tuple(said.trace_id for said in _drop_turn(step)) + media.stop(step)
     turns = step.get(Turns, step.here)
     turns.granted = []
+    media.forget_files(step, step.here)
     history.clear(step)
     text = ("Stopped. " if dropped else "") + "This is a fresh conversation."
-    step.send(text, also_answers=tuple(said.trace_id for said in dropped))
+    step.send(text, also_answers=dropped)
 
 
 def _start_turn(step: Step, turns: Turns) -> None:
@@ -194,6 +199,8 @@ def _others(asked: list[Said]) -> tuple[str, ...]:
 def _as_the_model_sees(step: Step, message: Inbound) -> str:
     # The time goes here and not in the system prompt, which must not change to stay cached.
     lines = [stamp(step, message.user, message.received_at)]
+    if message.via == "voice":
+        lines.append("[Transcribed from speech, so words may be misheard]")
     if message.edited:
         lines.append("[An edit of an earlier message]")
     if message.quote:

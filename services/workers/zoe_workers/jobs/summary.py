@@ -2,6 +2,7 @@
 
 from zoe.messages.jobs import Summarise, Summarised
 from zoe.records import History, conversation
+from zoe_workers.media import shelf
 from zoe_workers.model.gateway import ask
 from zoe_workers.prompts import count_fitting
 from zoe_workers.work import GiveUp, Work
@@ -23,7 +24,7 @@ async def summarise(work: Work, job: Summarise) -> Summarised:
     history = History.decode(stored)
     if history.summary_job_id != job.job_id:
         raise GiveUp("stopped")
-    texts = [f"{line.role}: {line.text}" for line in history.lines]
+    texts = [f"{line.role}: {line.text}{shelf.mention(line)}" for line in history.lines]
     # The last exchange stays whole however long it is: the next message is likely about it.
     older = texts[: -max(count_fitting(texts[::-1][:_KEPT_LINES], _KEPT), 2)]
     taken = work.delivery.count("taken") or count_fitting(older, _MOST_READ)

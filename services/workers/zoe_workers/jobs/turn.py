@@ -10,6 +10,7 @@ from zoe.memory import SHARED, Memory
 from zoe.messages.jobs import RunTurn, TurnAnswered
 from zoe.records import History, Turns, conversation
 from zoe_workers.drafts import Drafts
+from zoe_workers.media import shelf
 from zoe_workers.model.replies import Json
 from zoe_workers.prompts import chat_request, remembered, take_turn
 from zoe_workers.tools.catalogue import TOOLS
@@ -29,7 +30,7 @@ async def run_turn(work: Work, job: RunTurn) -> TurnAnswered:
     work.taken = question.taken
     drafts = Drafts(work.store, job, entry_time(work.delivery.id))
     reach = question.reach
-    dialogue = Dialogue(work, question.request, reach, drafts.follow)
+    dialogue = Dialogue(work, await shelf.fill(work.store, question.request), reach, drafts.follow)
     previews = asyncio.create_task(drafts.run())
     try:
         reply = await dialogue.answer("chat")
@@ -68,7 +69,7 @@ async def _question(work: Work, job: RunTurn) -> _Question:
         reach = Reach(
             turns.granted,
             private=True,
-            outside=any(said.outside for said in asked),
+            outside=any(said.outside for said in asked) or shelf.holds_files(request),
             can_ask=True,
             was_outside=any(line.outside for line in history.lines),
             own_words=" ".join(said.text for said in asked if not said.outside),

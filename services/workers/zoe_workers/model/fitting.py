@@ -12,6 +12,8 @@ from zoe_workers.model.replies import Json
 FEWEST_USEFUL_TOKENS = 1024
 #: For what the API adds around a request: role markers, and the preamble for tools.
 _OVERHEAD_TOKENS = 1000
+#: The API scales a larger picture down to this.
+_MOST_IMAGE_TOKENS = 4784
 
 
 class Room(NamedTuple):
@@ -39,7 +41,12 @@ class Refuse(NamedTuple):
 
 def most_input_tokens(request: Json) -> int:
     """No token is shorter than a byte, so this holds without asking the API to count."""
-    return len(msgspec.json.encode(request)) + _OVERHEAD_TOKENS
+    tokens = len(msgspec.json.encode(request)) + _OVERHEAD_TOKENS
+    for turn in request.get("messages", ()):
+        for block in turn["content"] if isinstance(turn["content"], list) else ():
+            if block["type"] == "image":
+                tokens += _MOST_IMAGE_TOKENS - len(block["source"]["data"])
+    return tokens
 
 
 def fit(

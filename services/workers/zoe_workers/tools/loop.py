@@ -9,6 +9,7 @@ from zoe.bus.changes import Changes
 from zoe.messages.events import ToolCall
 from zoe.messages.jobs import Proposal
 from zoe.redaction import redact
+from zoe_workers.model.fitting import most_input_tokens
 from zoe_workers.model.gateway import affordable_bytes, ask
 from zoe_workers.model.replies import Json, Reply
 from zoe_workers.prompts import CACHED
@@ -40,6 +41,11 @@ def _size(value: object) -> int:
     return len(msgspec.json.encode(value))
 
 
+def _weight(request: Json) -> int:
+    """Its size, with each picture counted by its cost and not its bytes."""
+    return most_input_tokens(request) - most_input_tokens({})
+
+
 def offered(work: Work, names: Iterable[str], *, for_owner: bool) -> list[Json]:
     usable = (name for name in names if TOOLS[name].is_set_up(work.settings))
     return [definition(name) for name in usable if for_owner or TOOLS[name].touches != "workspace"]
@@ -62,7 +68,7 @@ class Dialogue:
             step = f"{purpose}:{round_}"
             request = self.request
             # Once the cap could not cover another round, what was read has to be written up.
-            if request.get("tools") and (round_ > MOST_ROUNDS or self._room() < _size(request)):
+            if request.get("tools") and (round_ > MOST_ROUNDS or self._room() < _weight(request)):
                 request = request | {"tool_choice": {"type": "none"}}
             reply = await ask(self.work, step, request, self.on_text)
             self.replies.append(reply)
@@ -116,7 +122,7 @@ class Dialogue:
 
     def _room(self) -> int:
         """In bytes, how much the request can still grow."""
-        return affordable_bytes(self.work, self.request["model"]) - _size(self.request)
+        return affordable_bytes(self.work, self.request["model"]) - _weight(self.request)
 
     def _parse(self, use: Json) -> Tool:
         if use["name"] not in [tool["name"] for tool in self.request.get("tools", ())]:

@@ -16,13 +16,19 @@ _FOLLOW_UP_CONTEXT = 12_000
 _STALE_SECONDS = 300
 
 
-def on_mention(step: Step, message: Inbound) -> bool:
-    """False unless the message begins with a known agent's name."""
+def mention(step: Step, message: Inbound) -> tuple[str, str] | None:
+    """The agent and the request, if the message begins with a known agent's name."""
     match = _MENTION.fullmatch(message.text)
     if match is None or (agent := (match[1] or match[3]).lower()) not in step.settings.agents:
+        return None
+    return agent, (match[2] or "").strip()
+
+
+def on_mention(step: Step, message: Inbound) -> bool:
+    if (found := mention(step, message)) is None:
         return False
     step.note_request(message)
-    request = (match[2] or "").strip()
+    agent, request = found
     quote = f"\n\n[It refers to this message]\n{message.quote}" if message.quote else ""
     if request:
         _give(step, message, agent, request, request + quote)
@@ -41,7 +47,8 @@ def on_follow_up(step: Step, message: Inbound, task_id: str) -> bool:
         return True
     # Each task has a session of its own at the gateway, so the context goes in the text.
     text = (
-        f"[Your earlier task, which is over: do not do it again]\n{_ends(earlier.text)}\n\n[Your result]\n{_ends(earlier.result)}\n\n"
+        f"[Your earlier task, which is over: do not do it again]\n{_ends(earlier.text)}\n\n"
+        f"[Your result]\n{_ends(earlier.result)}\n\n"
         f"[The follow-up, which is all that you are asked now]\n{message.text}"
     )
     _give(step, message, earlier.agent, message.text, text)

@@ -37,7 +37,8 @@ _WORDINGS: dict[Shelf, _Wording] = {
 
 
 def on_note(step: Step, message: Inbound, text: str) -> None:
-    editing.submit(step, message.user, [AddNote(text)])
+    text = f"{text}\n{message.quote}".strip() if message.files else text
+    editing.submit(step, message.user, [AddNote(text)], ask_first=bool(message.files))
 
 
 def notes(step: Step, message: Inbound, argument: str) -> None:

@@ -12,6 +12,7 @@ from zoe.messages.memory import Forget, Forgotten
 from zoe.messages.talk import Inbound
 from zoe.records import History, Turns
 from zoe.text import counted
+from zoe_router.features import media
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.daily import keeping
@@ -95,6 +96,7 @@ def _clear_conversation(step: Step, place: str, text: str) -> None:
     sentences = re.split(r"(?<=[.!?\n])", history.summary)
     summary = "".join(sentence for sentence in sentences if not mentions(sentence, text))
     summary = "" if mentions(summary, text) else summary
+    media.forget_files(step, place)  # Any of them may hold the words, in a picture too.
     lines = [line for line in history.lines if not mentions(line.text, text)]
     step.put(History(summary, lines), place)
     turns.granted = [grant for grant in turns.granted if not mentions(grant[1], text)]
