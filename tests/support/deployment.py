@@ -153,7 +153,9 @@ class Deployment:
         """Journals and reservations, of which an idle ZOE has none."""
         await self.until_idle()
         patterns = (f"{keys.JOURNAL_PREFIX}*", keys.HOLDS, keys.PARKED, keys.WOKEN)
-        return [key for pattern in patterns for key in await self.store.call("KEYS", pattern)]
+        found = [key for pattern in patterns for key in await self.store.call("KEYS", pattern)]
+        # A step that is paused at a cap keeps its journal, with an expiry.
+        return [key for key in found if await self.store.call("TTL", key) == -1]
 
     async def close(self):
         for process in self.processes:
