@@ -5,7 +5,7 @@ RUN apt-get update \
     && useradd --create-home --uid 1000 zoe \
     && install --directory --owner zoe /home/zoe/.cache
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[voice]'
+RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[voice,mcp]'
 WORKDIR /home/zoe
 USER zoe
 ENTRYPOINT ["zoe"]

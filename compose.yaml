@@ -10,6 +10,7 @@ x-service: &service
     ZOE_HTTP_PORT: "8470"
     WORKSPACE: ""
     ZOE_WORKERS_DIR: ""
+    ZOE_MCP_CONFIG: ""
   depends_on:
     redis:
       condition: service_healthy
@@ -54,6 +55,7 @@ services:
       - ${WORKSPACE:-no-workspace}:/workspace:ro
       - ${ZOE_WORKERS_DIR:-./workers}:/home/zoe/workers:ro
       - models:/home/zoe/.cache
+      - ${ZOE_MCP_CONFIG:-/dev/null}:/home/zoe/mcp.json:ro
     networks: [default, agents]
 
   notifier:

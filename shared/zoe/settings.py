@@ -129,6 +129,12 @@ def _folder(text: str) -> Path:
     return _path(text).resolve()
 
 
+def _file(text: str) -> Path:
+    if not _path(text).is_file():
+        raise ValueError(f"{text} is not a file")
+    return _path(text)
+
+
 def _secret_url(text: str) -> str:
     _http_url(text)
     keep_secret(text)
@@ -191,6 +197,7 @@ class Settings:
     data_dir: Path = _setting("ZOE_DATA_DIR", _path, lambda: user_data_path("zoe"))
     workspace: Path | None = _setting("WORKSPACE", _folder)
     workers_dir: Path = _setting("ZOE_WORKERS_DIR", _folder, Path("workers"))
+    mcp_config: Path = _setting("ZOE_MCP_CONFIG", _file, Path("mcp.json"))
     zone: ZoneInfo = _setting("ZOE_TIMEZONE", _zone, _machine_zone)
     http_host: str = _setting("ZOE_HTTP_HOST", str, "127.0.0.1")
     #: None where it is not set, and 0 where it is switched off.

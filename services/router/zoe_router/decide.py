@@ -8,6 +8,7 @@ from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.daily.items import Rhythm
 from zoe.ledger import caps_at
+from zoe.messages.actions import ActionEnded
 from zoe.messages.base import ChatMessage, Message, UndecodableError
 from zoe.messages.daily import FocusDue, NudgeDue, ReminderDue, RoutineDone
 from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
@@ -30,6 +31,7 @@ from zoe.records import Caps, History, Pairing, Troubles, Turns, conversation
 from zoe.settings import Settings
 from zoe_router import commands, routing
 from zoe_router.features import (
+    actions,
     activity,
     alerts,
     brief,
@@ -60,6 +62,7 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "card": answers.on_tap,
     "plan": plans.on_tap,
     "task": agents.on_tap,
+    "again": actions.tap_retry,
     "resend": alerts.tap_resend,
     "remember": patches.tap_all,
     "reflect": reflection.on_tap,
@@ -89,6 +92,7 @@ _JOB_KINDS = {
     "media": _JobKind(partial(media.on_failed, routing=routing.ROUTING)),
     "planner": _JobKind(proposing.on_failed, plans.retry_job),
     "dispatch": _JobKind(results.on_job_failed, results.retry_job),
+    "action": _JobKind(actions.on_failed, actions.on_replayed),
     "tip": _JobKind(showing.on_failed),
     "reflection": _JobKind(reflection.on_failed),
     "learning": _JobKind(learning.on_failed),
@@ -174,6 +178,7 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     PatchesProposed: _on_patches,
     Forgotten: forgetting.on_forgotten,
     NewsGathered: brief.on_gathered,
+    ActionEnded: actions.on_ended,
     ApprovalDue: answers.on_due,
     ReminderDue: reminders.on_due,
     RoutineDone: routines.on_done,

@@ -12,6 +12,7 @@ from zoe.bus.changes import Changes
 from zoe.bus.consumer import Consumer
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import entry_time
+from zoe.messages.actions import CallMcp
 from zoe.messages.base import UndecodableError
 from zoe.messages.daily import RunRoutine
 from zoe.messages.dispatch import Dispatch
@@ -26,6 +27,7 @@ from zoe.runtime.context import Context, alongside
 from zoe.settings import Settings
 from zoe_workers.jobs.dispatch import abandon_dispatch, run_dispatch
 from zoe_workers.jobs.forget import forget
+from zoe_workers.jobs.mcp_call import call_mcp
 from zoe_workers.jobs.media import read_media
 from zoe_workers.jobs.news import gather_news
 from zoe_workers.jobs.patches import propose_patches
@@ -36,6 +38,7 @@ from zoe_workers.jobs.summary import summarise
 from zoe_workers.jobs.tip import pick_tip
 from zoe_workers.jobs.turn import run_turn
 from zoe_workers.kinds import load_kinds, user_files
+from zoe_workers.mcp.config import servers
 from zoe_workers.model.gateway import settle_abandoned
 from zoe_workers.model.key import watch_key
 from zoe_workers.model.loading import Claude, load_claude
@@ -54,15 +57,17 @@ _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
     RunSubtask: run_subtask,
     RunRoutine: run_routine,
     Dispatch: run_dispatch,
+    CallMcp: call_mcp,
 }
 
 
 def check(settings: Settings) -> None:
-    """Refuse a model with no known price, or a broken worker file, before anything starts."""
+    """Refuse a model with no known price, or a broken file, before anything starts."""
     if settings.api_key:
         Prices(settings)
     if user_files(settings):
         load_kinds(settings)
+    servers(settings)
 
 
 async def serve(context: Context) -> None:

@@ -7,7 +7,7 @@ import msgspec
 from zoe.daily.edits import Edit
 from zoe.messages.jobs import Proposal, TurnAnswered
 from zoe.records import Said
-from zoe_router.features import chat
+from zoe_router.features import chat, mcp
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.daily import editing
@@ -71,6 +71,7 @@ _HANDLERS: dict[str, Handler] = {
     "propose_plan": _plan,
     "fetch_url": _ask_to_reach_out,
     "web_search": _ask_to_reach_out,
+    "mcp_call": mcp.ask,
     "remember": patches.on_proposals,
     "task": _edit,
     "note": _edit,

@@ -10,6 +10,7 @@ from zoe_workers.model.schemas import schema_of
 from zoe_workers.tools import files, git
 from zoe_workers.tools.daily import DAILY_TOOLS
 from zoe_workers.tools.errors import ToolError
+from zoe_workers.tools.mcp import CallMcpTool, McpTools
 from zoe_workers.tools.memory import Remember
 from zoe_workers.tools.search import search_web
 from zoe_workers.tools.tool import Tool
@@ -137,11 +138,13 @@ TOOLS: dict[str, type[Tool]] = {
     "web_search": WebSearch,
     "propose_plan": ProposePlan,
     "remember": Remember,
+    "mcp_tools": McpTools,
+    "mcp_call": CallMcpTool,
     **DAILY_TOOLS,
 }
 
 
-def definition(name: str) -> Json:
+def definition(name: str, settings: Settings) -> Json:
     schema = dict(schema_of(TOOLS[name]))
-    description = " ".join(schema.pop("description").split())
+    description = " ".join(f"{schema.pop('description')} {TOOLS[name].hint(settings)}".split())
     return {"name": name, "description": description, "input_schema": schema}

@@ -25,6 +25,7 @@ MOST_CALLS_A_ROUND = 6
 MOST_PROPOSALS = 3
 MOST_EDITS = 20
 _LONGEST_TARGET = 3000
+_OWNERS_ALONE = ("workspace", "mcp")
 _PROPOSED = (
     "The user will be asked about this, under your reply. Tell them briefly, and end your turn."
 )
@@ -48,7 +49,11 @@ def _weight(request: Json) -> int:
 
 def offered(work: Work, names: Iterable[str], *, for_owner: bool) -> list[Json]:
     usable = (name for name in names if TOOLS[name].is_set_up(work.settings))
-    return [definition(name) for name in usable if for_owner or TOOLS[name].touches != "workspace"]
+    return [
+        definition(name, work.settings)
+        for name in usable
+        if for_owner or TOOLS[name].touches not in _OWNERS_ALONE
+    ]
 
 
 @dataclass
@@ -134,7 +139,7 @@ class Dialogue:
         has_target = call.touches in ("web", "nothing") and not call.checks
         if has_target and not 0 < len(call.target.strip()) <= _LONGEST_TARGET:
             raise ToolError(f"Give from 1 to {_LONGEST_TARGET} characters.")
-        return call
+        return call.checked(self.work.settings)
 
     def _propose(self, proposal: Proposal) -> _Outcome:
         if proposal not in self.proposals:

@@ -10,6 +10,7 @@ from typing import Literal
 
 from zoe.urls import same_url, typed_urls
 from zoe_workers.tools.catalogue import FetchUrl, WebSearch
+from zoe_workers.tools.mcp import McpTools, ReadMcp
 from zoe_workers.tools.tool import OUTSIDE_MARK, Tool
 
 Ruling = Literal["run", "propose", "refuse"]
@@ -46,12 +47,14 @@ class Reach:
 
     def note(self, call: Tool, result: str) -> None:
         """Take account of a result that the model is about to read."""
+        if isinstance(call, McpTools):  # Trusted as far as the server is, which the owner chose.
+            return
         if call.touches == "own" and OUTSIDE_MARK not in result:
             self.private = True
             return
         self.outside = True
         self.lingers |= not isinstance(call, WebSearch)
-        self.private |= call.touches in ("workspace", "own")
+        self.private |= call.touches in ("workspace", "own", "mcp")
         if isinstance(call, WebSearch):
             self._sources += typed_urls(result.rpartition("\nSources:\n")[2])
 
@@ -62,7 +65,10 @@ class Reach:
             is_given = ("web_search", call.question) in self.granted
             is_own = _words(call.question) <= _words(self.own_words)
             return is_given or is_own or not (self.private and (self.outside or self.was_outside))
-        return False
+        if isinstance(call, ReadMcp):
+            is_own = _words(call.values) <= _words(self.own_words)
+            return not self.outside and (is_own or not self.was_outside)
+        return isinstance(call, McpTools)
 
     def _known(self, url: str) -> str | None:
         allowed = [argument for tool, argument in self.granted if tool == "fetch_url"]

@@ -15,13 +15,22 @@ OUTSIDE_MARK = "[has outside words]"
 class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     #: What it touches, which decides who gets it and when it may run: see `reach.py`. "own" is
     #: what the user has stored.
-    touches: ClassVar[Literal["workspace", "web", "own", "nothing"]] = "workspace"
+    touches: ClassVar[Literal["workspace", "web", "own", "mcp", "nothing"]] = "workspace"
     #: It proposes what `run` returns, and not its `target`.
     checks: ClassVar[bool] = False
 
     @classmethod
     def is_set_up(cls, settings: Settings) -> bool:
         return cls.touches != "workspace" or settings.workspace is not None
+
+    @classmethod
+    def hint(cls, settings: Settings) -> str:
+        """What the model is told besides the docstring."""
+        return ""
+
+    def checked(self, settings: Settings) -> "Tool":
+        """The call as it is ruled on. Raises `ToolError` if it makes no sense."""
+        return self
 
     @property
     def target(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from zoe_router.features import proposals
+from zoe_router.features import mcp, proposals
 from zoe_router.features.agents import results
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.daily import editing
@@ -35,6 +35,7 @@ KINDS = {
     "gate": Kind(running.gate_passed, running.hold_refused, running.hold_expired, bare=True),
     "top_up": Kind(running.topped_up, running.hold_refused, running.hold_expired),
     "dispatch": Kind(results.approved, results.rejected, results.expired),
+    "mcp": Kind(mcp.approved),
     "tool": Kind(proposals.tool_approved),
     "memory": Kind(patches.approved),
     "forget": Kind(forgetting.approved),
