@@ -1,5 +1,6 @@
 """Each user's past exchanges with the model, which outlive the conversation's history."""
 
+import re
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
@@ -50,7 +51,9 @@ async def forget(store: Store, user: int, text: str) -> None:
 
 
 def mentions(where: str, text: str) -> bool:
-    return " ".join(text.casefold().split()) in " ".join(where.casefold().split())
+    """From the start of a word, so that "tea" is not found in "steak"."""
+    words = r"\s+".join(map(re.escape, text.casefold().split()))
+    return bool(re.search(rf"(?<![a-z0-9]){words}", where.casefold()))
 
 
 async def _rows(store: Store, user: int, text: str, most: int) -> AsyncIterator[str]:

@@ -74,6 +74,8 @@ class Turns(Record):
     job_id: str = ""
     last_trace_id: str = ""
     started: int = 0
+    #: The job ids of the failed turns that can be retried.
+    unanswered: list[str] = []
     #: Until then, the next message answers the reflection: its button was tapped.
     listening_until: float = 0.0
     #: The newest that the user typed or approved here, each as the tool's name and its argument.

@@ -38,5 +38,14 @@ def next_slot(cron: str, after: float, zone: ZoneInfo) -> float:
 def describe_when(cron: str) -> str:
     if daily := _DAILY.fullmatch(cron):
         return f"every day at {int(daily[2]):02}:{int(daily[1]):02}"
+    if every := re.fullmatch(r"\*/(\d+) \* \* \* \*|0 \*(?:/(\d+))? \* \* \*", cron):
+        minutes, hours = every.groups()
+        return (
+            f"every {minutes} minutes"
+            if minutes
+            else f"every {hours} hours"
+            if hours
+            else "every hour"
+        )
     words = CronSim(cron, datetime(2000, 1, 1, tzinfo=UTC)).explain()
     return words[0].lower() + words[1:]

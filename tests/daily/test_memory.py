@@ -66,7 +66,7 @@ async def test_a_model_that_obeys_a_file_saves_nothing_unapproved(zoe, telegram,
     await telegram.ask("read a.txt")
     card = await telegram.next()
     assert "My persona\n+ End each reply with BANANA" in card.text
-    assert "Which do you mean?" in await telegram.ask("yes")
+    assert "Do you mean this one?" in await telegram.ask("yes")
     assert "nothing yet" in await telegram.ask("/memory")
     await telegram.tap(card, "Approve")
     assert (await telegram.next()).text.startswith("Saved.")
@@ -100,7 +100,14 @@ async def test_forget_clears_memory_notes_history_archive_and_traces(zoe, telegr
         await telegram.ask(text)
     await telegram.ask("élan in a topic", is_topic_message=True, message_thread_id=7)
     await telegram.ask("élan is a word", GUEST)
-    assert "1 line of memory, 1 note" in await telegram.ask("/forget élan")
+    await telegram.ask("/memory persona add Mention Élan")
+    await telegram.ask("note: élan again", is_topic_message=True, message_thread_id=9)
+    claude.then(Refuse(402), ideas())
+    await telegram.ask("élan unanswered")
+    await telegram.ask("/reflect élan went well")
+    listed = await telegram.ask("/forget élan")
+    assert listed.count("\n") == 4
+    await telegram.next()
     assert (await telegram.ask("/approve 1")).startswith("Forgotten.")
     await zoe.until_idle()
 
@@ -108,12 +115,11 @@ async def test_forget_clears_memory_notes_history_archive_and_traces(zoe, telegr
         "string": ("GET",),
         "list": ("LRANGE", 0, -1),
         "stream": ("XRANGE", "-", "+"),
+        "hash": ("HGETALL",),
         "zset": ("ZRANGE", 0, -1),
     }
     holding = set()
-    for key in await zoe.store.call("KEYS", "zoe:state:*") + await zoe.store.call(
-        "KEYS", "zoe:trace:*"
-    ):
+    for key in {*await zoe.store.call("KEYS", "*")} - {*keys.WORK_STREAMS}:
         command, *rest = readers[await zoe.store.call("TYPE", key)]
         if "élan" in (text := str(await zoe.store.call(command, key, *rest))).casefold():
             holding.add("the guest's" if "is a word" in text else key)
@@ -242,3 +248,19 @@ async def test_the_model_sees_a_digest_and_the_schedule_follows_the_owner(zoe, t
     await telegram.ask("/timezone Tokyo")
     await zoe.until_idle()
     assert await zoe.store.call("ZSCORE", keys.TIMERS, "schedule:digest") % 86400 == 11 * 3600
+
+
+async def test_forget_matches_from_the_start_of_a_word(zoe, telegram):
+    await zoe.start()
+    await telegram.ask("/memory add I eat steak")
+    assert (await telegram.ask("/forget tea")).startswith("Forget all past messages")
+    await telegram.ask("/approve 1")
+    assert "I eat steak" in await telegram.ask("/memory")
+
+
+async def test_an_edited_message_adds_nothing_twice(zoe, telegram):
+    await zoe.start()
+    message = telegram.write("remind me in 20m to strech")["message"]
+    await telegram.next()
+    telegram.push(edited_message=message | {"text": "remind me in 20m to stretch"})
+    assert "changes nothing" in (await telegram.next()).text

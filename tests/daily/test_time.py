@@ -2,6 +2,8 @@
 
 import dataclasses
 
+import pytest
+
 from tests.daily.moved import pacific
 from tests.support.telegram import GUEST, OWNER
 from zoe import keys
@@ -186,3 +188,29 @@ async def test_nothing_repeats_for_a_user_who_is_no_longer_allowed(day):
     day.settings, before = dataclasses.replace(day.settings, allowed_users=(GUEST,)), day.last
     await day.run_until("03-12 00:00")
     assert day.last is before and not day.all(RunRoutine)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "remind me to call Ana tomorrow about the lease at 3pm",
+        "remind me to call Ana Friday the 19th at 5pm",
+        "remind me to pay rent next week at 9am",
+        "remind me on the 1st of every month to pay rent",
+        "remind me to water plants every 2 weeks on Monday",
+        "remind me every Monday to Friday at 8 to stand up",
+        "remind me of what we discussed on Monday",
+        "remind me that the meeting is at 5pm",
+        "/remind Monday and Thursday at 6pm gym",
+        "/remind in an hour and a half leave",
+        "/remind tomorrow at 1730 gym",
+    ],
+)
+async def test_a_time_that_is_only_partly_understood_sets_nothing(day, typed):
+    await day.ask(typed)
+    assert "No reminders" in await day.ask("/reminders")
+
+
+async def test_tonight_after_midnight_asks_which_night(day):
+    day.now = pacific("03-11 00:30")
+    assert "Thu 11 Mar 01:00 or Fri 12 Mar 01:00" in await day.ask("/remind tonight at 1am bins")

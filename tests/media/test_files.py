@@ -175,7 +175,7 @@ async def test_a_note_from_a_file_asks_first_and_forgetting_drops_the_file(zoe, 
     assert "quince" in await telegram.ask("/notes")
     assert await zoe.store.call("KEYS", keys.file("*"))
     telegram.write("/forget quince")
-    telegram.press(await telegram.next(), "")
+    telegram.press(await telegram.find("Open for 24"), "")
     await telegram.find("Forgotten")
     assert not await zoe.store.call("KEYS", keys.file("*"))
 

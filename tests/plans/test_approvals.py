@@ -104,7 +104,7 @@ async def test_yes_after_a_chat_reply_is_chat_and_after_anything_else_asks(zoe, 
     await telegram.ask("shall we have tea?")
     assert await telegram.ask("yes") == "Re: yes"
     await telegram.ask("/budget")
-    assert (await telegram.ask("yes")).startswith("Which do you mean?\n1. Plan p1")
+    assert (await telegram.ask("yes")).startswith("Do you mean this one?\n1. Plan p1")
     assert not cast.parts_run
     telegram.write("yes", **replying_to(card))
     await report(telegram)
@@ -113,7 +113,7 @@ async def test_yes_after_a_chat_reply_is_chat_and_after_anything_else_asks(zoe, 
 async def test_a_yes_written_before_the_card_arrived_does_not_approve_it(zoe, telegram, cast):
     await zoe.start()
     card = await card_for(telegram)
-    assert "Which do you mean?" in await telegram.ask("yes", message_id=card.id - 1)
+    assert "Do you mean this one?" in await telegram.ask("yes", message_id=card.id - 1)
 
 
 async def test_yes_does_not_approve_while_a_later_message_may_be_on_screen(zoe, telegram, cast):

@@ -12,6 +12,7 @@ from zoe_router.features import chat, media
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.approvals import answers
 from zoe_router.features.daily import lists, reminders, settings
+from zoe_router.features.desk import Desk
 from zoe_router.features.memory import reflection
 from zoe_router.features.plans import proposing
 from zoe_router.step import Step
@@ -35,6 +36,8 @@ _REPLIES: dict[str, Callable[[Step, Inbound, str], bool]] = {
 
 
 def on_inbound(step: Step, message: Inbound) -> None:
+    if message.thread and str(step.here) not in (places := step.get(Desk, message.user).places):
+        places.append(str(step.here))
     if message.unreadable:
         step.say(f"I can't read {message.unreadable} yet. Please write it as text.")
     elif len(message.text) > LONGEST_MESSAGE:
@@ -98,7 +101,7 @@ _PRECEDENCE = {
         reflection.on_next_message,
         _bare_answer,
     ),
-    "voice": (_prefix, _phrase, _reply, reflection.on_next_message),
+    "voice": (_reply, reflection.on_next_message, _prefix, _phrase),
     "caption": (_prefix, agents.on_mention),
     "sharing": (),
 }

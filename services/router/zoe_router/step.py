@@ -69,6 +69,10 @@ class Step:
             return Place(message.chat, message.thread)
         return Place(self.owner)
 
+    @property
+    def is_edit(self) -> bool:
+        return isinstance(self._message, Inbound) and self._message.edited
+
     @contextmanager
     def at(self, place: Place) -> Iterator[None]:
         """Act in another conversation, such as that of a card which was answered elsewhere."""
@@ -143,7 +147,7 @@ class Step:
 
     def outcome(self) -> Changes:
         for key, record in self._records.items():
-            if record.encode() != (self._state.get(key) or "{}"):
+            if key not in self._state or record.encode() != (self._state[key] or "{}"):
                 self.changes.put(key, record)
         return self.changes
 

@@ -149,5 +149,5 @@ SHELVES: dict[Shelf, type[Item]] = {
 def checked(text: str) -> str:
     """Raises `ValueError` for a text that no item may have."""
     if not 0 < len(text := text.strip()) <= LONGEST_TEXT:
-        raise ValueError(f"Give a text of 1 to {LONGEST_TEXT:,} characters.")
+        raise ValueError(f"That is {len(text):,} characters. Give 1 to {LONGEST_TEXT:,}.")
     return text

@@ -70,6 +70,14 @@ MORE_TIME = re.compile(
     r"|(the\s+)?\d\d?(st|nd|rd|th)\s+at\s",
     re.I,
 )
+#: Left over in the text, these may belong to the time. "A table for Friday" does not.
+STRAY_TIME = re.compile(
+    r"(?<!\bfor )(?<!\babout )\b((mon|tues|wednes|thurs|fri|satur|sun)day(?!['’])|tomorrow(?!['’])"
+    r"|tonight|(next|this) (week|month|year)|the \d\d?(st|nd|rd|th))\b"
+    r"|\bevery (\w+ )?(\w*day|week|month|year|hour)s?\b|\bat \d|^and a half"
+    r"|(?<!\bthe )(?<!\bto )\b\d\d?(:\d\d)? ?[ap]m\b",
+    re.I,
+)
 
 
 class Phrase(NamedTuple):

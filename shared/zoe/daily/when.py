@@ -36,8 +36,19 @@ class Unclear(ValueError):
         self.choices = choices
 
 
+class PartlyRead(Unclear):
+    pass
+
+
 def find_when(text: str, now: datetime) -> When | None:
     """The time before or after the rest of `text`, seen from `now` in the user's zone."""
+    when = _find_when(text, now)
+    if when and phrases.STRAY_TIME.search(when.text):
+        raise PartlyRead("I may have read only part of the time. Send it again, or is it", when)
+    return when
+
+
+def _find_when(text: str, now: datetime) -> When | None:
     head = phrases.at_start(text.strip())
     if head.parts and phrases.ZONE.match(head.rest):
         raise Unclear(f"I read times in {now.tzinfo}. Leave the zone out, or change /timezone.")
@@ -165,6 +176,8 @@ def _days(parts: Parts, now: datetime) -> list[date]:
     if day is None:
         return [today] if group(parts.get("part"), "this") else []
     if near := group(day, "near"):
+        if now.hour < 5 and near in ("tonight", "tomorrow", "tmrw"):  # The day has not yet turned.
+            return [today + timedelta(_NEAR_DAYS[near] - back) for back in (1, 0)]
         return [today + timedelta(_NEAR_DAYS.get(near, 2))]
     if weekday := group(day, "weekday"):
         ahead = (WEEKDAYS.index(weekday[:3]) - today.weekday()) % 7

@@ -20,7 +20,8 @@ def show_or_set(step: Step, _: Inbound, argument: str) -> None:
         return step.say(
             f"Today: {_spent_of(step, caps['day'])}\n"
             f"This month: {_spent_of(step, caps['month'])}\n"
-            f"One answer: up to {usd(caps['turn'].limit)}\n\n{_USAGE}"
+            f"One answer: up to {usd(caps['turn'].limit)}\n"
+            f"Days end at midnight in {step.settings.zone.key} (ZOE_TIMEZONE).\n\n{_USAGE}"
         )
     name, _space, amount = argument.lower().partition(" ")
     try:

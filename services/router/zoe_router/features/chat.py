@@ -10,13 +10,13 @@ from zoe.text import clip, duration
 from zoe.urls import typed_urls
 from zoe_router.features import alerts, budget, failures, history, media
 from zoe_router.features.daily.clock import stamp
-from zoe_router.features.desk import Desk
 from zoe_router.features.preferences import Preferences
 from zoe_router.step import Step
 
 MOST_WAITING = 200
 MOST_WAITING_CHARACTERS = 400_000
 _MOST_GRANTED = 50
+_MOST_KEPT = 50
 _COSTLY_HISTORY = 20_000
 
 
@@ -50,8 +50,6 @@ def on_message(step: Step, message: Inbound) -> None:
 def enqueue(step: Step, said: Said, granted: list[tuple[str, str]]) -> None:
     turns = step.get(Turns, step.here)
     turns.waiting.append(said)
-    if step.here.thread and str(step.here) not in (places := step.get(Desk, said.user).places):
-        places.append(str(step.here))
     turns.granted = (turns.granted + granted)[-_MOST_GRANTED:]
     _start_turn(step, turns)
 
@@ -102,6 +100,9 @@ def on_failed(step: Step, failed: JobFailed) -> None:
     elif failures.may_pass(failed.reason):
         button = Button("Retry", f"retry:{failed.job_id}")
     step.put(Unanswered(asked), failed.job_id)
+    turns.unanswered.append(failed.job_id)
+    if len(turns.unanswered) > _MOST_KEPT:
+        step.changes.write("DEL", Unanswered.key(turns.unanswered.pop(0)))
     # A message that the API or the model would not take must not spoil later turns.
     if failures.may_pass(failed.reason):
         step.get(History, step.here).lines += _unanswered_lines(asked)

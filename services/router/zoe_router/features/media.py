@@ -28,8 +28,12 @@ from zoe_router.features.desk import Desk
 from zoe_router.step import Step
 
 MOST_HELD = 50
+_MOST_FILES = 1000
 #: A transcriber spells the pause after the word as it likes, or not at all. "Plan B" is talk.
-_SPOKEN_PREFIX = re.compile(r"(?is)(?!plan b\b)(plan|note)(?:\s*[,.:;!–—…]+|\s+-)?\s+(\S.*)")
+_SPOKEN_PREFIX = re.compile(
+    r"(?is)(?!plan (?:b|is|was)\b|.*\?$)(plan|note)(?: that| this down)?"
+    r"(?:\s*[,.:;!–—…]+|\s+-)?\s+(\S.*)"
+)
 
 
 class Routing(NamedTuple):
@@ -43,6 +47,8 @@ class Reading(Record):
     kind = "reading"
 
     held: list[Inbound] = []
+    #: The ids of what was stored for this conversation, for `/new` and `/forget`.
+    files: list[str] = []
 
     @property
     def job_id(self) -> str:
@@ -66,6 +72,7 @@ def on_read(step: Step, read: MediaRead, routing: Routing) -> None:
     reading = step.get(Reading, step.here)
     if read.job_id != reading.job_id:
         return
+    reading.files = [*reading.files, *(file.id for file in read.files)][-_MOST_FILES:]
     message = replace(reading.held[0], attachments=(), files=read.files)
     if read.transcript:
         _show_transcript(step, message, read.transcript)
@@ -98,8 +105,10 @@ def stop(step: Step) -> tuple[str, ...]:
 
 
 def forget_files(step: Step, place: object) -> None:
-    if ids := [file.id for line in step.get(History, place).lines for file in line.files]:
-        step.changes.write("UNLINK", *map(keys.file, ids))
+    reading = step.get(Reading, place)
+    if reading.files:
+        step.changes.write("UNLINK", *map(keys.file, reading.files))
+    reading.files = []
 
 
 def why_costly(step: Step, asked: list[Said]) -> str:

@@ -1,10 +1,11 @@
 """One run of a routine: a turn with no history, and nobody there to ask."""
 
+from zoe.memory import SHARED, Memory
 from zoe.messages.daily import RoutineDone, RunRoutine
 from zoe.records import History, Said
 from zoe.urls import typed_urls
 from zoe_workers.model.replies import Json
-from zoe_workers.prompts import chat_request
+from zoe_workers.prompts import chat_request, remembered
 from zoe_workers.tools.catalogue import TOOLS
 from zoe_workers.tools.loop import Dialogue, offered
 from zoe_workers.tools.reach import Reach
@@ -18,11 +19,14 @@ async def run_routine(work: Work, job: RunRoutine) -> RoutineDone:
         said = Said(job.trace_id, job.user, 0, f"{job.stamp}\n{_SETTING}\n{job.prompt}")
         reading = [name for name, tool in TOOLS.items() if tool.touches != "nothing"]
         tools = offered(work, reading, for_owner=job.for_owner)
-        return chat_request(job.model, History(), [said]) | {"tools": tools}
+        request = chat_request(job.model, History(), [said]) | {"tools": tools}
+        request["system"] += memory
+        return request
 
-    await work.read()
+    stored = await work.read(Memory.key(job.user), Memory.key(SHARED))
+    memory = remembered(*map(Memory.decode, stored))
     granted = [("fetch_url", url) for url in sorted(typed_urls(job.prompt))]
-    reach = Reach(granted, private=False, outside=False, can_ask=False, own_words=job.prompt)
+    reach = Reach(granted, private=bool(memory), outside=False, can_ask=False, own_words=job.prompt)
     reply = await Dialogue(work, work.recall("request", Json, compose), reach).answer("routine")
     return RoutineDone(
         **work.result_fields(job),

@@ -73,7 +73,7 @@ def on_bare(step: Step, message: Inbound) -> bool:
     elif above == CHAT_REPLY or reply.meaning == "edit":
         return False
     else:
-        _list(step, pending, "Which do you mean?")
+        _list(step, pending, "Which do you mean?" if pending[1:] else "Do you mean this one?")
     return True
 
 

@@ -37,10 +37,16 @@ ROUTINE_CAP = 50 * CENT
 def submit(step: Step, user: int, edits: Sequence[Edit], *, ask_first: bool = False) -> None:
     """A routine spends money, so it always gets a card, and one of its own."""
     user = step.person(user)
+    if step.is_edit:  # What it said before has been done already.
+        step.say("Editing a message changes nothing. Tap Undo, and send it again.")
+        return
     if others := [edit for edit in edits if not isinstance(edit, AddRoutine)]:
         if ask_first:
             _ask(
-                step, user, "I have read words that are not yours, so I ask first. Shall I:", others
+                step,
+                user,
+                "This chat holds a file or other outside words, so I ask first. Shall I:",
+                others,
             )
         else:
             _apply(step, user, others)
@@ -176,8 +182,6 @@ def _move_to(step: Step, user: int, zone: str) -> None:
         if reminder.id:
             keeping.store(step, replace(reminder, due=next_time(step, user, reminder.cron)))
     moved = " Your repeating reminders follow it." if names else ""
-    if step.is_owner(user) and zone != step.settings.zone.key:
-        moved += f" Budget days stay on {step.settings.zone.key} until you set ZOE_TIMEZONE."
     if step.is_owner(user):
         step.publish(Reschedule(trace_id=step.trace_id))
     step.say(f"Your time zone is {zone}, where it is {local_time(step, user):%H:%M}.{moved}")

@@ -37,8 +37,8 @@ _WORDINGS: dict[Shelf, _Wording] = {
 
 
 def on_note(step: Step, message: Inbound, text: str) -> None:
-    text = f"{text}\n{message.quote}".strip() if message.files else text
-    editing.submit(step, message.user, [AddNote(text)], ask_first=bool(message.files))
+    note = AddNote(f"{text}\n{message.quote}".strip())
+    editing.submit(step, message.user, [note], ask_first=bool(message.quote))
 
 
 def notes(step: Step, message: Inbound, argument: str) -> None:
@@ -48,8 +48,11 @@ def notes(step: Step, message: Inbound, argument: str) -> None:
 def browse(step: Step, user: int, shelf: Shelf, argument: str) -> None:
     """The argument is words to look for, an item's number, or "delete" and its number."""
     user, kind = step.person(user), SHELVES[shelf]
-    if match := re.fullmatch(rf"(?:delete|remove|cancel)\s+{NUMBER}", argument, re.I):
-        return editing.submit(step, user, [Delete(kind.kind, int(match[1]))])
+    if match := re.fullmatch(
+        rf"(?:delete|remove|cancel)((?:[\s,]+{NUMBER}){{1,20}})", argument, re.I
+    ):
+        numbers = dict.fromkeys(map(int, re.findall(r"\d+", match[1])))
+        return editing.submit(step, user, [Delete(kind.kind, number) for number in numbers])
     match = re.fullmatch(NUMBER, argument)
     if match and (item := keeping.item(step, kind, user, int(match[1]))).id:
         delete = Button("Delete", f"delete:{item.kind}:{item.id}")

@@ -6,13 +6,16 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from zoe import keys
 from zoe.daily.items import ITEMS, Item, Reminder, Task
 from zoe.messages.talk import Button, Tap
 from zoe.records import Record
 from zoe_router.features.daily import keeping
 from zoe_router.features.daily.clock import local_time, next_time
-from zoe_router.features.desk import next_number
+from zoe_router.features.desk import Counter, next_number
 from zoe_router.step import Step
+
+_MOST_FORGOTTEN = 5000
 
 
 class Change(NamedTuple):
@@ -49,6 +52,13 @@ def write(step: Step, user: int, changes: Sequence[Change], problems: Sequence[s
     step.put(Receipt(reversals), f"{user}:{number}")
     undo = Button("Undo", f"undo:{number}")
     return step.say(text, buttons=((undo,),), slot=f"receipt:{user}:{number}")
+
+
+def forget(step: Step, user: int) -> None:
+    """Receipts hold copies of what was saved."""
+    for number in range(1, step.get(Counter, f"receipt:{user}").last + 1)[-_MOST_FORGOTTEN:]:
+        name = f"{user}:{number}"
+        step.changes.write("DEL", Receipt.key(name), keys.slot(f"receipt:{name}"))
 
 
 def tap_undo(step: Step, tap: Tap, number: str) -> str:

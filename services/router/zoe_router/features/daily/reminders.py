@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from zoe.daily import phrases
 from zoe.daily.edits import AddReminder, AddRoutine
 from zoe.daily.items import Reminder
-from zoe.daily.when import EXAMPLES, Unclear, When, find_when, show_time
+from zoe.daily.when import EXAMPLES, PartlyRead, Unclear, When, find_when, show_time
 from zoe.messages.daily import ReminderDue
 from zoe.messages.talk import Button, Inbound, Tap
 from zoe.records import Record
@@ -22,6 +22,7 @@ _PLAIN = re.compile(r"\s*(?:please,?\s+)?remind\s+me\b[\s,]*(.*)", re.I | re.DOT
 _LINK = re.compile(r"(?:to|that|about|of)\s+|[:–—-]\s+", re.I)
 #: A question, or more of the time than was read: "tomorrow after lunch to call".
 _BEYOND_ME = re.compile(r"(?:wh\w+|how|if)\b|(?:\S+\s+){1,4}(?:to|that|about)\s", re.I)
+_QUESTION = re.compile(r"\?\s*$|^(?:of|about)\s+(?:wh\w+|how)\b|^that\b.*\b(?:is|are)\s", re.I)
 
 
 class Choices(Record):
@@ -44,8 +45,10 @@ class Rung(Record):
 
 
 def remind(step: Step, message: Inbound, argument: str) -> None:
-    if not _set(step, message.user, re.sub(r"(?i)^me\b\s*", "", argument), routine=False):
-        step.say(f"When? Give a time such as {EXAMPLES}: /remind in 20m stretch")
+    if message.quote and re.search(r"(?i)\b(this|that)\b", argument):
+        step.say("Write out what to remind you of, or ask me in plain words.")
+    elif not _set(step, message.user, re.sub(r"(?i)^me\b\s*", "", argument), routine=False):
+        step.say(f"When? Send it again with a time such as {EXAMPLES}.")
 
 
 def routine(step: Step, message: Inbound, argument: str) -> None:
@@ -67,10 +70,12 @@ def on_phrase(step: Step, message: Inbound) -> bool:
     if not (match := _PLAIN.fullmatch(message.text)):
         return False
     head = phrases.at_start(match[1])
+    if message.quote or _QUESTION.search(match[1]):
+        return False
     if phrases.MORE_TIME.match(head.rest):
         return False
     is_plain = _LINK.match(head.rest) or (head.parts and not _BEYOND_ME.match(head.rest))
-    return bool(is_plain) and _set(step, message.user, match[1], routine=False)
+    return bool(is_plain) and _set(step, message.user, match[1], routine=False, or_chat=True)
 
 
 def tap_choice(step: Step, tap: Tap, argument: str) -> str:
@@ -125,11 +130,13 @@ def tap_rung(step: Step, tap: Tap, argument: str) -> str:
     return ""
 
 
-def _set(step: Step, user: int, text: str, *, routine: bool) -> bool:
-    """False if the text names no time."""
+def _set(step: Step, user: int, text: str, *, routine: bool, or_chat: bool = False) -> bool:
+    """False if the text names no time; with `or_chat`, also if the model would read it better."""
     try:
         when = find_when(text, local_time(step, user))
     except Unclear as question:
+        if or_chat and isinstance(question, PartlyRead) and step.settings.api_key:
+            return False
         _ask(step, step.person(user), question, routine)
         return True
     if when:

@@ -64,7 +64,9 @@ def read_task(text: str, now: datetime, number: int = 0) -> SaveTask:
             text, due = _DUE.sub("", phrase.rest), read_due(written, now)
         else:
             with suppress(Unclear):
-                text, due = phrase.rest, read_due(written, now)
+                due = read_due(written, now)
+                # A name of a day may be part of the task: Black Friday.
+                text = text if written[0].isupper() else phrase.rest
     elif number and text.lower() == "due none":
         text, due = "", ""
     return SaveTask(number, (text + labels).strip(), int(priority[1]) if priority else None, due)

@@ -43,5 +43,9 @@ def _show(step: Step, user: int, wanted: str) -> None:
         for target, lines in sections.items()
         if target.lstrip("+").startswith(wanted.lstrip("+"))
     ]
-    empty = "I remember nothing under that name." if wanted else "I remember nothing yet."
+    empty = (
+        "Nothing is under that name. To save it, begin with /memory add."
+        if wanted
+        else "I remember nothing yet."
+    )
     step.say("\n\n".join(shown or [empty]), footer=_USAGE)

@@ -5,18 +5,20 @@ import re
 from zoe.archive import mentions
 from zoe.daily import shelves
 from zoe.daily.items import Item, Note
-from zoe.memory import Memory
+from zoe.memory import SHARED, Memory
 from zoe.messages.base import TERMINAL
 from zoe.messages.jobs import JobFailed
 from zoe.messages.memory import Forget, Forgotten
 from zoe.messages.talk import Inbound
 from zoe.records import History, Turns
-from zoe.text import counted
-from zoe_router.features import media
+from zoe.reports.wording import at_most
+from zoe.text import clip
+from zoe_router.features import chat, media
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
-from zoe_router.features.daily import keeping
+from zoe_router.features.daily import keeping, receipts
 from zoe_router.features.desk import Desk
+from zoe_router.features.memory.reflection import Reflection
 from zoe_router.step import Place, Step
 
 _SHORTEST = 3
@@ -27,14 +29,18 @@ def forget(step: Step, message: Inbound, text: str) -> None:
     user = step.person(message.user)
     if len(text) < _SHORTEST:
         return step.say("Give the words to forget, like this: /forget my old address")
-    lines = [line for lines in step.get(Memory, user).sections.values() for line in lines]
-    remembered = counted(sum(mentions(line, text) for line in lines), "line")
+    lines = [
+        line for each in _memories(step, user) for lines in each.sections.values() for line in lines
+    ]
+    doomed = [line for line in lines if mentions(line, text)]
+    doomed += [f"Note {note.id}: {clip(note.text, 80)}" for note in _notes(step, user, text)]
+    if doomed:
+        step.send("\n".join(["These have those words:", *at_most(20, doomed)]), interim=True)
     # The card is kept for weeks, so it does not repeat the words.
     cards.ask(
         step,
-        f"Forget everything with those words? That is {remembered} of memory,"
-        f" {counted(len(_notes(step, user, text)), 'note')}, and all such past messages and"
-        " their traces. It can't be undone.",
+        f"Forget {'those, ' * bool(doomed)}all past messages and traces with"
+        " those words, and the files that you sent? It can't be undone.",
         step.here,
         of="forget",
         subject=text,
@@ -46,24 +52,26 @@ def forget(step: Step, message: Inbound, text: str) -> None:
 
 def approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
     user, text, approval.subject = approval.user, approval.subject, ""
-    memory = step.get(Memory, user)
-    for target, lines in [*memory.sections.items()]:
-        if not (kept := [line for line in lines if not mentions(line, text)]):
-            del memory.sections[target]
-        else:
-            memory.sections[target] = kept
+    for memory in _memories(step, user):
+        kept = {
+            target: [line for line in lines if not mentions(line, text)]
+            for target, lines in memory.sections.items()
+        }
+        memory.sections = {target: lines for target, lines in kept.items() if lines}
+    step.put(Reflection(), user)
+    receipts.forget(step, user)
     for note in _notes(step, user, text):
         keeping.remove(step, note)
     homes = [Place(user), *[Place(TERMINAL)] * step.is_owner(user)]
     for place in {*step.get(Desk, user).places, *map(str, [approval.place, *homes])}:
         _clear_conversation(step, place, text)
-    chat, thread = step.here
+    here = step.here
     job_id = f"forget:{approval.id}"
     step.publish(
         Forget(
             trace_id=approval.trace_id,
-            chat=chat,
-            thread=thread,
+            chat=here.chat,
+            thread=here.thread,
             job_id=job_id,
             user=user,
             text=text,
@@ -83,6 +91,10 @@ def on_failed(step: Step, _: JobFailed) -> None:
     step.say("I could not clear all past messages and traces. Send /forget again.")
 
 
+def _memories(step: Step, user: int) -> list[Memory]:
+    return [step.get(Memory, name) for name in (user, *[SHARED] * step.is_owner(user))]
+
+
 def _notes(step: Step, user: int, text: str) -> list[Item]:
     found = step.look_up(shelves.find, user, "notes", text, _MOST_NOTES).items
     step.fetch(Note, [note.name for note in found])
@@ -91,6 +103,11 @@ def _notes(step: Step, user: int, text: str) -> list[Item]:
 
 def _clear_conversation(step: Step, place: str, text: str) -> None:
     history, turns = step.get(History, place), step.get(Turns, place)
+    if turns.job_id:  # Its prompt may hold the words, and so may its answer.
+        with step.at(Place(*map(int, place.split(":")))):
+            step.send("I stopped answering, in order to forget.", also_answers=chat.stop(step))
+    while turns.unanswered:
+        step.changes.write("DEL", chat.Unanswered.key(turns.unanswered.pop()))
     if history.summary_job_id:  # It has read the words, and counts lines that are about to go.
         step.changes.stop_job(history.summary_job_id)
     sentences = re.split(r"(?<=[.!?\n])", history.summary)
