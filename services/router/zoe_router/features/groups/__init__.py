@@ -1,0 +1,1 @@
+"""Groups: which are known, how the owner sets them up, and the talk in them."""

@@ -1,0 +1,79 @@
+"""`/groups`, in the owner's own chat or in the group itself."""
+
+import re
+
+from zoe.groups import Group, Groups, Mode
+from zoe.messages.groups import Errand, GroupMessage
+from zoe.messages.talk import Inbound
+from zoe.text import counted
+from zoe_router.features.groups import directory
+from zoe_router.step import Step
+
+_CHANGE = re.compile(
+    r"(on|off|silent|mention|all|forget|(?:add|remove)\s+[1-9][0-9]{0,15})(?:\s+(.+))?", re.I
+)
+_MODES: dict[str, Mode] = {
+    "off": "off",
+    "silent": "silent",
+    "on": "mention",
+    "mention": "mention",
+    "all": "all",
+}
+_MEANINGS: dict[Mode, str] = {
+    "off": "off",
+    "silent": "I answer only commands",
+    "mention": "I answer members who mention me or reply to me",
+    "all": "I answer all that members write",
+}
+_USAGE = (
+    "/groups on|off|silent|mention|all|forget NAME\n/groups add|remove USER_ID NAME\n"
+    "In the group itself, leave out NAME. There, /groups add also works as a reply to someone."
+)
+
+
+def in_private(step: Step, message: Inbound, argument: str) -> None:
+    if (match := _CHANGE.fullmatch(argument)) and match[2]:
+        errand = Errand("groups", message.user, match[2].strip('"“”'), match[1])
+        return directory.run(step, errand, change)
+    rows = [_row(group) for group in step.get(Groups).known]
+    listed = "\n".join(rows) or "I know no group or channel yet. Add me to one yourself."
+    return step.say(f"{listed}\n\n{_USAGE}")
+
+
+def in_group(step: Step, message: GroupMessage) -> str:
+    """The answer, which tells of this group alone."""
+    group, argument = directory.learn(step, message.where), message.text
+    if argument.lower() in ("add", "remove"):
+        argument += f" {message.replied_user}"
+    if (match := _CHANGE.fullmatch(argument)) and not match[2]:
+        return _apply(step, group, match[1])
+    return f"{_state(group)}\n\n{_USAGE}"
+
+
+def change(step: Step, _: int, group: Group, words: str) -> None:
+    step.say(_apply(step, group, words))
+
+
+def _apply(step: Step, group: Group, words: str) -> str:
+    verb, *people = words.lower().split()
+    if verb == "forget":
+        step.get(Groups).known.remove(group)
+        return f"I have forgotten {group.chat.title}."
+    if group.chat.type == "channel":
+        return f"{group.chat.title} is a channel. I only post there, with /broadcast."
+    if people:
+        others = [member for member in group.members if member != int(people[0])]
+        group.members = others + [int(people[0])] * (verb == "add")
+    else:
+        group.mode = _MODES[verb]
+    return _state(group)
+
+
+def _state(group: Group) -> str:
+    others = counted(len(group.members), "other")
+    return f"{group.chat.title}: {_MEANINGS[group.mode]}. Members: the owner and {others}."
+
+
+def _row(group: Group) -> str:
+    members = f", members {', '.join(map(str, group.members))}" if group.members else ""
+    return f"{group.label}: {'channel' if group.chat.type == 'channel' else group.mode}{members}"

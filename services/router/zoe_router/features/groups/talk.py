@@ -1,0 +1,177 @@
+"""All that can happen in a group: the commands in `_COMMANDS`, and turns with their own history."""
+
+import re
+from collections.abc import Callable, Container
+
+import msgspec
+
+from zoe.groups import Group, Groups, is_heard
+from zoe.messages.groups import GroupAnswered, GroupMessage, Role, RunGroupTurn
+from zoe.messages.jobs import JobFailed, JobResult
+from zoe.records import Record
+from zoe.text import clip
+from zoe_router.features import alerts, failures
+from zoe_router.features.groups import managing
+from zoe_router.step import Place, Step
+
+MOST_WAITING = 20
+#: In characters. Older lines are dropped: a summary would be one more thing to pay for.
+_LONGEST_HISTORY = 24_000
+_QUIET_SECONDS = 600
+_HELP = (
+    "Here I can chat, and that is all: I see nobody's tasks, notes or files.\n\n"
+    "/new – Start a fresh conversation\n/stop – Stop the answer\n/help – Show this"
+)
+
+
+class _Asked(msgspec.Struct, frozen=True):
+    trace_id: str
+    message_id: int
+    addressed: bool
+    text: str
+
+
+class Talk(Record):
+    """One topic of one group."""
+
+    kind = "group-talk"
+    lifetime = 90 * 86400
+
+    lines: list[tuple[Role, str]] = []
+    waiting: list[_Asked] = []
+    job_id: str = ""
+    #: How many of the waiting messages the running turn answers.
+    taken: int = 0
+
+
+def on_message(step: Step, message: GroupMessage, private_commands: Container[str]) -> None:
+    group = step.get(Groups).find(message.chat)
+    if not is_heard(message, group, step.owner):  # Settings may have changed since ingress asked.
+        return
+    if message.command == "groups" and message.user == step.owner:
+        step.send(managing.in_group(step, message))
+    elif group is None:
+        return
+    elif run := _COMMANDS.get(message.command):
+        step.send(run(step, _talk(step, group)))
+    elif not message.command:
+        _enqueue(step, group, message)
+    elif message.command in private_commands:  # Any other is likely meant for another bot.
+        step.send(f"/{message.command} does not work in a group. See /help.")
+
+
+def on_answered(step: Step, answer: GroupAnswered) -> None:
+    if ended := _end_turn(step, answer):
+        group, asked = ended
+        talk = _talk(step, group)
+        talk.lines += [("user", each.text) for each in asked]
+        talk.lines.append(("assistant", clip(answer.text, _LONGEST_HISTORY // 3)))
+        while sum(len(text) for _, text in talk.lines) > _LONGEST_HISTORY:
+            del talk.lines[0]
+        footer = "I hit the length limit." * answer.cut_short
+        _reply(step, group, asked, answer.text, markdown=True, footer=footer)
+        _start_turn(step, group)
+
+
+def on_failed(step: Step, failed: JobFailed) -> None:
+    """The group hears only that there is no answer. The cause is for the owner."""
+    if not (ended := _end_turn(step, failed)):
+        return
+    group, asked = ended
+    if failed.reason == "over_budget" and failed.detail == "group":
+        text = "I have used up this group's allowance for today."
+        cause = "its daily cap is reached. ZOE_GROUP_BUDGET_USD sets it"
+    else:
+        text = "I can't answer that right now."
+        is_cap = failed.reason == "over_budget"
+        cause = "see /budget" if is_cap else failures.in_brief(step, failed.reason, failed.detail)
+    topic = f"group:{group.first_id}:{failed.reason}"
+    alerts.tell_owner(step, topic, f"I could not answer in {group.label}: {cause}.")
+    is_news = alerts.is_news(step, f"said:{topic}", _QUIET_SECONDS)
+    if is_news or any(each.addressed for each in asked):
+        _reply(step, group, asked, text)
+    _start_turn(step, group)
+
+
+def _talk(step: Step, group: Group) -> Talk:
+    return step.get(Talk, Place(group.first_id, step.here.thread))
+
+
+def _enqueue(step: Step, group: Group, message: GroupMessage) -> None:
+    talk = _talk(step, group)
+    if len(talk.waiting) < MOST_WAITING:
+        text = _as_the_model_sees(message)
+        talk.waiting.append(_Asked(message.trace_id, message.message_id, message.addressed, text))
+        _start_turn(step, group)
+    elif alerts.is_news(step, f"busy:{group.first_id}", _QUIET_SECONDS):
+        step.send("Too much is waiting. Write again once I reply.", reply_to=message.message_id)
+
+
+def _start_turn(step: Step, group: Group) -> None:
+    talk = _talk(step, group)
+    if talk.job_id or not talk.waiting:
+        return
+    trace_id = talk.waiting[0].trace_id
+    talk.job_id, talk.taken = f"group:{group.first_id}:{trace_id}", len(talk.waiting)
+    asked: list[tuple[Role, str]] = [("user", each.text) for each in talk.waiting]
+    step.publish(
+        RunGroupTurn(
+            trace_id=trace_id,
+            chat=group.chat.id,
+            thread=step.here.thread,
+            job_id=talk.job_id,
+            scheduled=True,  # The end of the shared caps is kept for the users themselves.
+            model=step.settings.model,
+            group=group.first_id,
+            lines=(*talk.lines, *asked),
+        )
+    )
+
+
+def _end_turn(step: Step, result: JobResult) -> tuple[Group, list[_Asked]] | None:
+    """None if the turn was stopped, or the group was silenced or forgotten meanwhile."""
+    talk = step.get(Talk, Place(int(result.job_id.split(":")[1]), result.thread))
+    if result.job_id != talk.job_id:
+        return None
+    asked, talk.waiting, talk.job_id = talk.waiting[: talk.taken], talk.waiting[talk.taken :], ""
+    if (group := step.get(Groups).find(result.chat)) and group.talks:
+        return group, asked
+    talk.waiting = []
+    return None
+
+
+def _reply(step: Step, group: Group, asked: list[_Asked], text: str, **options: object) -> None:
+    # A supergroup numbers its messages anew.
+    reply_to = asked[-1].message_id if group.chat.id == step.here.chat else 0
+    others = tuple(each.trace_id for each in asked[1:])
+    place = Place(group.chat.id, step.here.thread)
+    step.send(text, place, reply_to=reply_to, also_answers=others, **options)
+
+
+def _as_the_model_sees(message: GroupMessage) -> str:
+    name = re.sub(r"[\[\]()\s]+", " ", message.speaker).strip()
+    lines = [f"[From {name} ({message.user})]"]
+    if message.quote:
+        lines += ["[In reply to]", *(f"> {line}" for line in message.quote[:1000].splitlines())]
+    return "\n".join([*lines, *["[Forwarded]"] * message.forwarded, message.text])
+
+
+def _stop(step: Step, talk: Talk) -> str:
+    running, talk.job_id, talk.waiting = talk.job_id, "", []
+    if running:
+        step.changes.stop_job(running)
+    return "Stopped." if running else "Nothing is running."
+
+
+def _new(step: Step, talk: Talk) -> str:
+    _stop(step, talk)
+    talk.lines = []
+    return "This is a fresh conversation."
+
+
+_COMMANDS: dict[str, Callable[[Step, Talk], str]] = {
+    "help": lambda *_: _HELP,
+    "start": lambda *_: _HELP,
+    "new": _new,
+    "stop": _stop,
+}

@@ -1,0 +1,67 @@
+"""`/broadcast`, and the messages that the model offers to relay."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+import msgspec
+
+from zoe.groups import Group, Groups, is_address
+from zoe.messages.groups import Errand
+from zoe.messages.jobs import Proposal
+from zoe.messages.posts import Relayed
+from zoe.messages.talk import Inbound, Send
+from zoe_router.features import actions
+from zoe_router.features.approvals.cards import Approval
+from zoe_router.features.groups import directory
+from zoe_router.features.posts.asking import ask
+from zoe_router.step import Step
+
+#: In UTF-16 units. It is one message, so a retry never repeats a part that arrived.
+LONGEST_POST = 3700
+_MOST_WORDS_IN_A_NAME = 64
+_QUOTED = re.compile(r'["“](.+?)["”]\s+(.+)', re.DOTALL)
+_USAGE = 'Write /broadcast NAME text. Put a name of several words in quotes: "Book club".'
+
+
+def broadcast(step: Step, message: Inbound, argument: str) -> None:
+    readings = _readings(argument, [group.chat.title for group in step.get(Groups).known])
+    if len(readings) == 1:
+        directory.run(step, Errand("broadcast", message.user, *readings[0]), offer)
+    else:
+        step.say("That could mean more than one chat. " * bool(readings) + _USAGE)
+
+
+def relay(step: Step, user: int, proposals: Sequence[Proposal], _: bool = True) -> None:
+    for proposal in proposals if step.is_owner(user) else ():
+        post = msgspec.json.decode(proposal.argument, type=Relayed)
+        if group := directory.named(step, post.to):
+            offer(step, user, group, post.text)
+
+
+def offer(step: Step, user: int, group: Group, text: str) -> None:
+    if (size := len(text.encode("utf-16-le")) // 2) > LONGEST_POST:
+        step.say(f"That is {size:,} characters, and a post takes {LONGEST_POST:,}.")
+    else:
+        subject = msgspec.json.encode(Relayed(str(group.chat.id), text)).decode()
+        ask(step, user, text, group.label, of="broadcast", subject=subject)
+
+
+def approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
+    post = msgspec.json.decode(approval.subject, type=Relayed)
+    send = Send(trace_id=approval.trace_id, chat=int(post.to), text=post.text)
+    actions.start(step, approval, send)
+
+
+def _readings(argument: str, titles: list[str]) -> list[tuple[str, str]]:
+    """Each way to split it into a chat's name and a text."""
+    if quoted := _QUOTED.fullmatch(argument):
+        return [(quoted[1], quoted[2])]
+    known = {title.casefold() for title in titles}
+    gaps = islice(re.finditer(r"\s+", argument), _MOST_WORDS_IN_A_NAME)
+    splits = [(argument[: g.start()], argument[g.end() :]) for g in gaps]
+    if splits and is_address(splits[0][0]):
+        return splits[:1]
+    if argument.casefold() in known:
+        return []
+    return [(name, text) for name, text in splits if name.casefold() in known] or splits[:1]

@@ -1,0 +1,56 @@
+"""Posts an approved cast through Neynar. `idem` makes a second delivery harmless."""
+
+from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
+
+import aiohttp
+import msgspec
+
+from zoe.messages.actions import ActionEnded, Outcome
+from zoe.messages.posts import PostCast
+from zoe.redaction import redact
+from zoe_workers.work import Work
+
+_TIMEOUT = aiohttp.ClientTimeout(total=30, connect=10)
+
+
+class _Cast(msgspec.Struct):
+    hash: str
+
+
+class _Answer(msgspec.Struct):
+    cast: _Cast | None = None
+    message: str = ""
+
+
+async def post_cast(work: Work, job: PostCast) -> ActionEnded:
+    ended, settings = partial(ActionEnded, **work.result_fields(job)), work.settings
+    if not (settings.neynar_key and settings.neynar_signer):
+        return ended(outcome="failed", text="The worker's NEYNAR_ settings are missing.")
+    try:
+        async with aiohttp.request(
+            "POST",
+            f"{settings.neynar_url}/v2/farcaster/cast/",
+            headers={"x-api-key": settings.neynar_key},
+            json={"signer_uuid": settings.neynar_signer, "text": job.text, "idem": job.idem},
+            timeout=_TIMEOUT,
+            allow_redirects=False,  # The key would go along.
+        ) as response:
+            outcome, text = _read(response.status, await response.read())
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
+        outcome, text = "failed", "Neynar cannot be reached."
+    except (aiohttp.ClientError, TimeoutError):
+        outcome, text = "unknown", "Neynar gave no answer."
+    return ended(outcome=outcome, text=redact(text))
+
+
+def _read(status: int, body: bytes) -> tuple[Outcome, str]:
+    answer = _Answer()
+    with suppress(msgspec.DecodeError):
+        answer = msgspec.json.decode(body, type=_Answer)
+    if status == HTTPStatus.OK and answer.cast:
+        return "done", f"https://farcaster.xyz/~/conversations/{answer.cast.hash}"
+    is_refusal = HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.INTERNAL_SERVER_ERROR
+    cause = f"Neynar answered {status}: {answer.message or 'no reason given'}"
+    return "failed" if is_refusal else "unknown", cause
