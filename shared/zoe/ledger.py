@@ -44,5 +44,9 @@ def caps_at(now: float, settings: Settings, changed: Caps) -> dict[CapName, Cap]
     }
 
 
+def group_cap(group: int, day: Cap, settings: Settings) -> Cap:
+    return Cap("group", f"group:{group}:{day.account}", settings.group_budget)
+
+
 def plan_account(plan_id: str) -> str:
     return f"plan:{plan_id}"

@@ -141,6 +141,11 @@ def _secret_url(text: str) -> str:
     return text
 
 
+def _signer(text: str) -> str:
+    keep_secret(_api_key(text))
+    return text
+
+
 _bot_token = _matching(r"\d+:[\w-]+", "paste the whole token from @BotFather, like 123456:ABC-def")
 _api_key = _matching(r"[!-~]+", "paste the key alone, with no spaces")
 _model = _matching(r"[\w.:/@-]+", "write a model's id, such as claude-sonnet-5-6")
@@ -170,6 +175,7 @@ class Settings:
     turn_budget: int = _setting("ZOE_TURN_BUDGET_USD", parse_usd, 2 * DOLLAR)
     plan_budget: int = _setting("ZOE_PLAN_BUDGET_USD", parse_usd, 5 * DOLLAR)
     dispatch_budget: int = _setting("ZOE_DISPATCH_BUDGET_USD", parse_usd, DOLLAR)
+    group_budget: int = _setting("ZOE_GROUP_BUDGET_USD", parse_usd, DOLLAR)
     daily_budget: int = _setting("ZOE_DAILY_BUDGET_USD", parse_usd, 10 * DOLLAR)
     monthly_budget: int = _setting("ZOE_MONTHLY_BUDGET_USD", parse_usd, 50 * DOLLAR)
 
@@ -180,6 +186,10 @@ class Settings:
     github_repos: tuple[str, ...] = _setting("GITHUB_REPOS", _repos, ())
     github_token: str | None = _setting("GITHUB_TOKEN", _api_key)
     github_url: str = _setting("GITHUB_API_URL", _http_url, "https://api.github.com")
+
+    neynar_key: str | None = _setting("NEYNAR_API_KEY", _api_key)
+    neynar_signer: str | None = _setting("NEYNAR_SIGNER_UUID", _signer)
+    neynar_url: str = _setting("NEYNAR_API_URL", _http_url, "https://api.neynar.com")
 
     gateway_url: str | None = _setting("OPENCLAW_URL", _url("ws", "wss", "http", "https"))
     gateway_token: str | None = _setting("OPENCLAW_GATEWAY_TOKEN", _api_key)

@@ -26,6 +26,7 @@ class Refusal(Exception):
     status: int
     description: str = "Bad Gateway"
     retry_after: int = 0
+    moved_to: int = 0
 
 
 def flood(seconds):
@@ -76,6 +77,8 @@ class Telegram(LocalServer):
         self.tap_notes = {}
         self.update_ids = count(10)
         self.known_chats = {OWNER, GUEST}
+        #: Groups and channels by id, and the new ids of groups that became supergroups.
+        self.public, self.moved = {}, {}
         self._ids = count(1)
         self._read = defaultdict(int)
         self._faults = defaultdict(deque)
@@ -170,6 +173,8 @@ class Telegram(LocalServer):
             body = {"ok": False, "error_code": refusal.status, "description": refusal.description}
             if refusal.retry_after:
                 body["parameters"] = {"retry_after": refusal.retry_after}
+            if refusal.moved_to:
+                body["parameters"] = {"migrate_to_chat_id": refusal.moved_to}
             return web.json_response(body, status=refusal.status)
         if fault in (HANG, TAKE_THEN_HANG):
             await asyncio.Future()
@@ -191,7 +196,14 @@ class Telegram(LocalServer):
         return self.unconfirmed[:100]
 
     async def _getMe(self, _):
-        return {"id": int(self.token.split(":")[0]), "is_bot": True, "first_name": "ZOE"}
+        id = int(self.token.split(":")[0])
+        return {"id": id, "is_bot": True, "first_name": "ZOE", "username": "Zoe_bot"}
+
+    async def _getChat(self, params):
+        for chat in self.public.values():
+            if str(params["chat_id"]) in (str(chat["id"]), f"@{chat.get('username')}"):
+                return chat
+        raise Refusal(400, "Bad Request: chat not found")
 
     async def _setMyCommands(self, params):
         for row in params["commands"]:
@@ -240,6 +252,8 @@ class Telegram(LocalServer):
 
     def _check(self, params, text_key, entities_key, longest):
         text, entities = params.get(text_key, ""), params.get(entities_key, [])
+        if to := self.moved.get(params["chat_id"]):
+            raise Refusal(400, "Bad Request: group chat was upgraded to a supergroup", moved_to=to)
         _require(params["chat_id"] in self.known_chats, "chat not found")
         _require(text.strip(), "message text is empty")
         _require(units(text) <= longest, "message is too long")

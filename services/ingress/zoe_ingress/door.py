@@ -22,6 +22,10 @@ class Door:
         self._allowed = allowed
         self._code = code
 
+    @property
+    def owner(self) -> int | None:
+        return self._allowed[0] if self._allowed else None
+
     def admits(self, message: Inbound | Tap) -> bool:
         return message.user in self._allowed
 

@@ -14,6 +14,7 @@ from zoe.messages.events import UpdateSkipped
 from zoe.messages.talk import Inbound
 from zoe.reports.trace import link_message
 from zoe_ingress.door import Door
+from zoe_ingress.groups import GroupReader, is_public
 from zoe_ingress.pastes import Arrival, join_pieces
 from zoe_ingress.updates import Raw, read_update, salvage
 
@@ -29,9 +30,12 @@ class Taken(NamedTuple):
 
 
 class Intake:
-    def __init__(self, bot_id: str, door: Door, store: Store, writer: Writer) -> None:
+    def __init__(
+        self, bot_id: str, door: Door, groups: GroupReader, store: Store, writer: Writer
+    ) -> None:
         self._bot_id = bot_id
         self._door = door
+        self._groups = groups
         self._store = store
         self._writer = writer
         self._first_seen: dict[int, float] = {}
@@ -64,6 +68,10 @@ class Intake:
         seen_at = self._first_seen[update_id]
         sent_at = _sent_at(update)
         trace_id = new_trace_id(f"{self._bot_id}:{update_id}:{sent_at}")
+        if is_public(update):
+            if news := self._groups.read(update, trace_id, self._door.owner):
+                self._remember([update_id], changes.publish(news))
+            return None
         error = None
         try:
             message = read_update(update, trace_id, seen_at)

@@ -15,6 +15,7 @@ from zoe.messages.base import new_trace_id
 from zoe.messages.events import Alert, PollError
 from zoe.runtime.context import Context
 from zoe_ingress.door import open_door
+from zoe_ingress.groups import GroupReader
 from zoe_ingress.intake import Intake
 from zoe_ingress.updates import KINDS, Raw
 
@@ -40,7 +41,8 @@ async def serve(context: Context) -> None:
 async def _poll_forever(context: Context, bot: Bot) -> None:
     writer = context.process.writer("ingress")
     door = await open_door(context.settings, context.store, writer)
-    intake = Intake(bot.token.partition(":")[0], door, context.store, writer)
+    groups = GroupReader(bot, context.store)
+    intake = Intake(bot.token.partition(":")[0], door, groups, context.store, writer)
     log.info("Listening on Telegram.")
     context.process.report("ingress", "healthy")
     context.process.report("telegram", "running")
@@ -49,6 +51,7 @@ async def _poll_forever(context: Context, bot: Bot) -> None:
     while True:
         try:
             batch = await _poll(bot, offset, seconds)
+            await groups.prepare(batch)
         except TelegramError as error:
             failures, seconds = failures + 1, 1
             conflict_at = time.monotonic() if isinstance(error, Conflict) else conflict_at

@@ -10,7 +10,7 @@ from zoe_ingress.attachments import Extras
 
 Raw = dict[str, Any]
 
-KINDS = ("message", "edited_message", "callback_query")
+KINDS = ("message", "edited_message", "callback_query", "my_chat_member")
 
 _UNREADABLE = {"animation": "animations", "video": "videos", "poll": "polls"}
 UNKNOWN_KIND = "that kind of message"
@@ -100,7 +100,7 @@ def read_update(update: Raw, trace_id: str, now: float) -> Inbound | Tap | None:
     replied = replied if replied and replied.forum_topic_created is None else _Text()
     links = message.entities + message.caption_entities
     hidden_links = "".join(f"\n(link: {link.url})" for link in links if link.url)
-    extras = Extras() if message.text else msgspec.convert(_all_whole(raw), Extras)
+    extras = Extras() if message.text else msgspec.convert(all_whole(raw), Extras)
     attachment, shared = extras.attachment, extras.in_words
     return Inbound(
         trace_id=trace_id,
@@ -151,7 +151,7 @@ def _kind(raw: Raw) -> str:
     return next((name for field, name in _UNREADABLE.items() if field in raw), UNKNOWN_KIND)
 
 
-def _all_whole(raw: Raw) -> Any:
+def all_whole(raw: Raw) -> Any:
     return json.loads(_whole(json.dumps(raw, ensure_ascii=False)))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import anyio
 import msgspec
 from telegram import Bot
-from telegram.error import NetworkError, RetryAfter, TelegramError
+from telegram.error import ChatMigrated, NetworkError, RetryAfter, TelegramError
 
 from zoe import keys
 from zoe.bus.changes import Changes
@@ -15,6 +15,8 @@ from zoe.bus.consumer import Later
 from zoe.bus.delivery import Delivery
 from zoe.bus.process import Process
 from zoe.bus.store import entry_time
+from zoe.messages.actions import ActionEnded, Outcome
+from zoe.messages.groups import GroupMoved
 from zoe.messages.talk import Outbound, Send, SendFailed, SendRetried
 from zoe.reports.trace import link_message
 from zoe.screen import note_sending, note_shown
@@ -22,6 +24,7 @@ from zoe_notifier.attempts import FIRST_WAITS, MOST_REPEATS, Progress, after_fai
 from zoe_notifier.chats import Chats
 from zoe_notifier.markdown import Styled
 from zoe_notifier.parts import Part, parts_of
+from zoe_notifier.posts import link_to
 from zoe_notifier.requests import show
 
 _SLOT_LIFETIME = 60 * 86400
@@ -43,6 +46,8 @@ class Sending:
         self._process = process
         self._chats = chats
         self._delivery = delivery
+        if moved_to := delivery.count("moved_to"):
+            send = msgspec.structs.replace(send, chat=moved_to, reply_to=0)
         self._send = send
         self._about: dict[str, Any] = {
             "trace_id": send.trace_id,
@@ -121,6 +126,11 @@ class Sending:
             raise NetworkError(error.message) from None
 
     async def _on_failure(self, error: TelegramError, *, editing: bool) -> Changes:
+        if isinstance(error, ChatMigrated) and "moved_to" not in self._delivery.journal:
+            self._progress.sending = False
+            moved = GroupMoved(**self._about, to=error.new_chat_id)
+            await self._save(Changes().publish(moved), moved_to=str(error.new_chat_id))
+            raise Later(0)
         now = time.time()
         if (retry := after_failure(self._progress, error, now, editing=editing)) is None:
             return self._failed(error.message)
@@ -146,7 +156,15 @@ class Sending:
     def _failed(self, error: str, *, unconfirmed: bool = False) -> Changes:
         post = self._send if unconfirmed else None
         failed = SendFailed(**self._about, error=error, unconfirmed=post)
-        return note_shown(Changes(), self._send, ()).publish(failed)
+        ended = self._ended("unknown" if unconfirmed else "failed", error)
+        return note_shown(Changes(), self._send, ()).publish(ended[0] if ended else failed)
+
+    def _ended(self, outcome: Outcome, text: str) -> list[ActionEnded]:
+        """Nothing, unless it is an approved post."""
+        job_id = self._send.job_id
+        return [ActionEnded(**self._about, job_id=job_id, outcome=outcome, text=text)] * bool(
+            job_id
+        )
 
     def _delivered(self, parts: list[Part], edit: int) -> Changes:
         send, ids, changes = self._send, self._progress.message_ids, Changes()
@@ -158,6 +176,7 @@ class Sending:
             changes.write("SET", keys.slot(send.slot), slot, "EX", _SLOT_LIFETIME)
         for message_id in () if edit else ids:
             link_message(changes, send.chat, message_id, send.trace_id)
+        changes.publish(*self._ended("done", link_to(send.chat, ids[-1])))
         return changes.publish(receipt(send, tuple(ids), edited=bool(edit)))
 
 

@@ -13,6 +13,7 @@ from zoe.bus.changes import Changes
 from zoe.bus.consumer import Consumer, Later
 from zoe.bus.delivery import Delivery
 from zoe.messages.base import TERMINAL, UndecodableError
+from zoe.messages.groups import FindChat
 from zoe.messages.talk import AnswerTap, Send, SetMenu
 from zoe.redaction import redact
 from zoe.runtime.context import Context, alongside
@@ -20,6 +21,7 @@ from zoe.screen import note_shown
 from zoe_notifier.chats import Chats
 from zoe_notifier.drafts import Drafts
 from zoe_notifier.pacing import Pacer
+from zoe_notifier.posts import find_chat
 from zoe_notifier.sending import Sending, receipt
 
 _MOST_IN_HAND = 10_000
@@ -65,6 +67,8 @@ class _Notifier:
                 return await Sending(self._bot, process, self.chats, delivery, message).run()
             case Send():
                 raise Later(3600)  # It goes out once ZOE is started with a token again.
+            case FindChat():
+                return Changes().publish(await find_chat(self._bot, message))
             case AnswerTap() | SetMenu():
                 await self._try_once(message)
                 return Changes()

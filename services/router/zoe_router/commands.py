@@ -21,8 +21,10 @@ from zoe_router.features import (
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.approvals import answers
 from zoe_router.features.daily import lists, reminders, settings, tasks
+from zoe_router.features.groups import managing
 from zoe_router.features.memory import editing, forgetting, reflection
 from zoe_router.features.plans import commands as plans
+from zoe_router.features.posts import broadcasts, casts
 from zoe_router.features.tips import showing
 from zoe_router.step import Step
 
@@ -96,6 +98,9 @@ COMMANDS = {
         Command("reject", "Reject one: /reject 7", answers.reject),
         Command("plans", "List, show or retry plans", plans.plans),
         Command("agents", "Show agents and their tasks", agents.agents, owner_only=True),
+        Command("cast", "Post to Farcaster", casts.cast, owner_only=True),
+        Command("broadcast", "Post to a group or channel", broadcasts.broadcast, owner_only=True),
+        Command("groups", "List or set up groups", managing.in_private, owner_only=True),
         Command("new", "Start a fresh conversation", chat.new),
         Command("model", "Show or change the model", preferences.model),
         Command("dev", "Show cost and time under answers", preferences.dev),

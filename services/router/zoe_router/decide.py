@@ -13,6 +13,14 @@ from zoe.messages.base import ChatMessage, Message, UndecodableError
 from zoe.messages.daily import FocusDue, NudgeDue, ReminderDue, RoutineDone
 from zoe.messages.dispatch import DispatchDone, DispatchFailed, DispatchProgress
 from zoe.messages.events import Alert, SetAside
+from zoe.messages.groups import (
+    BotAdded,
+    BotRemoved,
+    ChatFound,
+    GroupAnswered,
+    GroupMessage,
+    GroupMoved,
+)
 from zoe.messages.jobs import JobFailed, JobResult, RetryJob, Summarised, TurnAnswered
 from zoe.messages.media import MediaRead
 from zoe.messages.memory import Forgotten, NewsGathered, PatchesProposed
@@ -49,9 +57,11 @@ from zoe_router.features.agents import results
 from zoe_router.features.approvals import answers
 from zoe_router.features.daily import focus, lists, nudges, receipts, reminders, routines, tasks
 from zoe_router.features.daily.settings import tap_nudges
+from zoe_router.features.groups import directory, managing, talk
 from zoe_router.features.memory import forgetting, learning, patches, reflection
 from zoe_router.features.plans import commands as plans
 from zoe_router.features.plans import proposing, running
+from zoe_router.features.posts import broadcasts
 from zoe_router.features.tips import fixes, showing
 from zoe_router.step import State, Step
 
@@ -92,6 +102,7 @@ _JOB_KINDS = {
     "media": _JobKind(partial(media.on_failed, routing=routing.ROUTING)),
     "planner": _JobKind(proposing.on_failed, plans.retry_job),
     "dispatch": _JobKind(results.on_job_failed, results.retry_job),
+    "group": _JobKind(talk.on_failed, lambda *_: None),
     "action": _JobKind(actions.on_failed, actions.on_replayed),
     "tip": _JobKind(showing.on_failed),
     "reflection": _JobKind(reflection.on_failed),
@@ -178,6 +189,14 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     PatchesProposed: _on_patches,
     Forgotten: forgetting.on_forgotten,
     NewsGathered: brief.on_gathered,
+    GroupMessage: partial(talk.on_message, private_commands=commands.COMMANDS),
+    GroupAnswered: talk.on_answered,
+    GroupMoved: directory.on_moved,
+    BotAdded: directory.on_added,
+    BotRemoved: directory.on_removed,
+    ChatFound: partial(
+        directory.on_found, commands={"broadcast": broadcasts.offer, "groups": managing.change}
+    ),
     ActionEnded: actions.on_ended,
     ApprovalDue: answers.on_due,
     ReminderDue: reminders.on_due,

@@ -16,17 +16,21 @@ from zoe.messages.actions import CallMcp
 from zoe.messages.base import UndecodableError
 from zoe.messages.daily import RunRoutine
 from zoe.messages.dispatch import Dispatch
+from zoe.messages.groups import RunGroupTurn
 from zoe.messages.jobs import Job, JobFailed, JobResult, RunTurn, Summarise
 from zoe.messages.media import ReadMedia
 from zoe.messages.memory import Forget, GatherNews, ProposePatches
 from zoe.messages.plans import MakePlan, RunSubtask
+from zoe.messages.posts import PostCast
 from zoe.messages.tips import PickTip
 from zoe.openclaw.watch import watch_gateway
 from zoe.records import PLAN_LIFETIME
 from zoe.runtime.context import Context, alongside
 from zoe.settings import Settings
+from zoe_workers.jobs.cast import post_cast
 from zoe_workers.jobs.dispatch import abandon_dispatch, run_dispatch
 from zoe_workers.jobs.forget import forget
+from zoe_workers.jobs.group_turn import run_group_turn
 from zoe_workers.jobs.mcp_call import call_mcp
 from zoe_workers.jobs.media import read_media
 from zoe_workers.jobs.news import gather_news
@@ -58,6 +62,8 @@ _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
     RunRoutine: run_routine,
     Dispatch: run_dispatch,
     CallMcp: call_mcp,
+    PostCast: post_cast,
+    RunGroupTurn: run_group_turn,
 }
 
 

@@ -13,7 +13,8 @@ import msgspec
 
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import Store
-from zoe.ledger import Cap, caps_at, plan_account
+from zoe.ledger import Cap, caps_at, group_cap, plan_account
+from zoe.messages.groups import RunGroupTurn
 from zoe.messages.jobs import Failure, Job
 from zoe.records import Caps
 from zoe.settings import Settings
@@ -103,6 +104,8 @@ class Work:
         assert isinstance(job, Job)
         if job.scheduled:
             shared = [cap._replace(limit=int(cap.limit * _SCHEDULED_SHARE)) for cap in shared]
+        if isinstance(job, RunGroupTurn):
+            shared.insert(0, group_cap(job.group, caps["day"], self.settings))
         if job.plan_id:
             shared.insert(0, Cap("plan", plan_account(job.plan_id), job.plan_cap))
         return caps["turn"] if job.cap is None else Cap("job", "", job.cap), shared

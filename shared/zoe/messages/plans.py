@@ -6,7 +6,7 @@ import msgspec
 
 from zoe import keys
 from zoe.messages.base import ChatMessage, Message, Words
-from zoe.messages.jobs import Job, JobResult
+from zoe.messages.jobs import Job, JobResult, Proposal
 
 PASS_MARK = 70
 
@@ -64,6 +64,7 @@ class SubtaskDone(JobResult, tag="subtask_done", kw_only=True, frozen=True):
     unfinished: str = ""
     #: It may hold something from the workspace.
     private: bool = False
+    proposals: Annotated[tuple[Proposal, ...], "words"] = ()
 
 
 class PlanProposed(Message, tag="plan_proposed", kw_only=True, frozen=True):

@@ -76,6 +76,8 @@ class Send(ChatMessage, tag="send", kw_only=True, frozen=True):
     about: str = ""
     #: The real answer is still to come.
     interim: bool = False
+    #: It is an approved post, whose outcome the router waits for.
+    job_id: str = ""
 
 
 class AnswerTap(Message, tag="answer_callback", kw_only=True, frozen=True):

@@ -13,6 +13,7 @@ from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.daily import editing
 from zoe_router.features.memory import patches
 from zoe_router.features.plans import proposing
+from zoe_router.features.posts import broadcasts
 from zoe_router.step import Step
 
 #: Gets the user, all of the turn's proposals that are its own, and whether the turn read outside
@@ -71,6 +72,7 @@ _HANDLERS: dict[str, Handler] = {
     "propose_plan": _plan,
     "fetch_url": _ask_to_reach_out,
     "web_search": _ask_to_reach_out,
+    "relay": broadcasts.relay,
     "mcp_call": mcp.ask,
     "remember": patches.on_proposals,
     "task": _edit,

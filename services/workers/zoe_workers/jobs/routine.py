@@ -17,7 +17,7 @@ _SETTING = "[A routine that the user scheduled is running. Do it now; you cannot
 async def run_routine(work: Work, job: RunRoutine) -> RoutineDone:
     def compose() -> Json:
         said = Said(job.trace_id, job.user, 0, f"{job.stamp}\n{_SETTING}\n{job.prompt}")
-        reading = [name for name, tool in TOOLS.items() if tool.touches != "nothing"]
+        reading = [name for name, tool in TOOLS.items() if tool.touches not in ("nothing", "post")]
         tools = offered(work, reading, for_owner=job.for_owner)
         request = chat_request(job.model, History(), [said]) | {"tools": tools}
         request["system"] += memory

@@ -98,6 +98,7 @@ async def run_subtask(work: Work, job: RunSubtask) -> SubtaskDone:
         note=", ".join(notes),
         unfinished=unfinished,
         private=reach.private,
+        proposals=tuple(dialogue.proposals),
     )
 
 

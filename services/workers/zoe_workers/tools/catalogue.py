@@ -12,6 +12,7 @@ from zoe_workers.tools.daily import DAILY_TOOLS
 from zoe_workers.tools.errors import ToolError
 from zoe_workers.tools.mcp import CallMcpTool, McpTools
 from zoe_workers.tools.memory import Remember
+from zoe_workers.tools.relay import Relay
 from zoe_workers.tools.search import search_web
 from zoe_workers.tools.tool import Tool
 from zoe_workers.work import Work
@@ -138,6 +139,7 @@ TOOLS: dict[str, type[Tool]] = {
     "web_search": WebSearch,
     "propose_plan": ProposePlan,
     "remember": Remember,
+    "relay": Relay,
     "mcp_tools": McpTools,
     "mcp_call": CallMcpTool,
     **DAILY_TOOLS,

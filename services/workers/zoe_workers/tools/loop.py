@@ -25,7 +25,7 @@ MOST_CALLS_A_ROUND = 6
 MOST_PROPOSALS = 3
 MOST_EDITS = 20
 _LONGEST_TARGET = 3000
-_OWNERS_ALONE = ("workspace", "mcp")
+_OWNERS_ALONE = ("workspace", "mcp", "post")
 _PROPOSED = (
     "The user will be asked about this, under your reply. Tell them briefly, and end your turn."
 )

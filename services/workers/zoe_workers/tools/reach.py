@@ -24,7 +24,7 @@ class Reach:
     private: bool
     #: The context holds words that are not the user's own.
     outside: bool
-    #: A user is there to be asked; a subtask has nobody.
+    #: A user is there to be asked; a subtask has nobody, though it may leave a post's card.
     can_ask: bool
     #: It holds such words from earlier turns.
     was_outside: bool = False
@@ -37,7 +37,7 @@ class Reach:
     def rule(self, call: Tool) -> Ruling:
         if call.touches in ("workspace", "own") or self._may_send(call):
             return "run"
-        return "propose" if self.can_ask else "refuse"
+        return "propose" if self.can_ask or call.touches == "post" else "refuse"
 
     def as_granted(self, call: Tool) -> Tool:
         """The call in the user's own spelling, since even its letter case could carry data."""

@@ -15,7 +15,7 @@ OUTSIDE_MARK = "[has outside words]"
 class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     #: What it touches, which decides who gets it and when it may run: see `reach.py`. "own" is
     #: what the user has stored.
-    touches: ClassVar[Literal["workspace", "web", "own", "mcp", "nothing"]] = "workspace"
+    touches: ClassVar[Literal["workspace", "web", "own", "mcp", "post", "nothing"]] = "workspace"
     #: It proposes what `run` returns, and not its `target`.
     checks: ClassVar[bool] = False
 

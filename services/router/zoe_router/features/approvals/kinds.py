@@ -9,6 +9,7 @@ from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.daily import editing
 from zoe_router.features.memory import forgetting, patches
 from zoe_router.features.plans import proposing, running
+from zoe_router.features.posts import broadcasts, casts
 from zoe_router.step import Step
 
 
@@ -35,6 +36,8 @@ KINDS = {
     "gate": Kind(running.gate_passed, running.hold_refused, running.hold_expired, bare=True),
     "top_up": Kind(running.topped_up, running.hold_refused, running.hold_expired),
     "dispatch": Kind(results.approved, results.rejected, results.expired),
+    "cast": Kind(casts.approved),
+    "broadcast": Kind(broadcasts.approved),
     "mcp": Kind(mcp.approved),
     "tool": Kind(proposals.tool_approved),
     "memory": Kind(patches.approved),

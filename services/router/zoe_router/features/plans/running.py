@@ -15,6 +15,7 @@ from zoe_router.features.desk import Desk
 from zoe_router.features.memory import learning
 from zoe_router.features.plans import agent_steps, telling, views
 from zoe_router.features.plans.state import Plan, Run, plan_id_of
+from zoe_router.features.posts import broadcasts
 from zoe_router.step import Step
 
 _PLANS_LISTED = 10
@@ -54,6 +55,7 @@ def on_done(step: Step, done: SubtaskDone) -> None:
         step.put(Output(done.text, done.private), f"{plan.id}:{run.id}")
         if done.score is not None and step.is_owner(plan.user):
             learning.note_verdict(step, run.task.worker, done.score, done.issues)
+        broadcasts.relay(step, plan.user, done.proposals)
         if done.unfinished:
             is_stopped = done.unfinished == "stopped"
             _halt(step, plan, run, "stopped" if is_stopped else "over_budget", done.unfinished)
