@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from zoe.messages.events import SlashHandled
 from zoe.messages.talk import Inbound, Paired
+from zoe.reports.wording import sections
 from zoe.text import clip
 from zoe_router.features import (
     activity,
@@ -30,6 +31,10 @@ from zoe_router.step import Step
 
 _COMMAND = re.compile(r"\s*/([a-z]\w*)(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _WELCOME = "Hi, I'm ZOE. Write to me as you would to a person. /help lists the commands."
+_HOW = (
+    "Write, speak or send a file. Plain words work: “remind me Friday at 5pm to call Ana”."
+    " For a bigger job, begin with plan: and give the goal."
+)
 
 
 class Command(NamedTuple):
@@ -68,51 +73,63 @@ def on_paired(step: Step, paired: Paired) -> None:
 
 def _help(step: Step, message: Inbound, _: str) -> None:
     is_owner = step.is_owner(message.user)
-    usable = [command for command in COMMANDS.values() if is_owner or not command.owner_only]
-    rows = "\n".join(f"/{command.name} – {command.summary}" for command in usable)
-    step.say(
-        f"Write anything to chat. For a bigger job, begin with plan: and give the goal.\n\n{rows}"
-    )
+    rows = {
+        heading: [f"/{c.name} – {c.summary}" for c in commands if is_owner or not c.owner_only]
+        for heading, commands in _SECTIONS.items()
+    }
+    step.say("\n\n".join([_HOW, *sections(rows)]))
 
 
-COMMANDS = {
-    command.name: command
-    for command in (
+_SECTIONS = {
+    "Chat": (
         Command("stop", "Stop what I'm doing", stopping.stop),
+        Command("new", "Start a fresh conversation", chat.new),
+        Command("model", "Show or change the model", preferences.model),
+    ),
+    "Each day": (
         Command("todo", "Add a task: /todo pay rent P1 due Friday", tasks.todo),
         Command("list", "List or search your tasks", tasks.list_tasks),
         Command("tasks", "The same as /list", tasks.list_tasks),
         Command("done", "Finish a task: /done 3 or /done rent", tasks.done),
         Command("notes", "List or search notes. Write one with note:", lists.notes),
         Command("remind", "Set a reminder: /remind in 20m stretch", reminders.remind),
-        Command("routine", "Run a prompt on a schedule", reminders.routine),
         Command("reminders", "List reminders and routines", reminders.list_reminders),
+        Command("routine", "Run a prompt on a schedule", reminders.routine),
         Command("brief", "Show the day ahead", brief.brief),
         Command("reflect", "Look back on the day", reflection.reflect),
-        Command("memory", "Show or edit what I remember", editing.memory),
-        Command("forget", "Forget all that has some words", forgetting.forget),
         Command("focus", "Hold what is not urgent: /focus 90", settings.focus),
         Command("timezone", "Show or change your time zone", settings.timezone),
+    ),
+    "Memory": (
+        Command("memory", "Show or edit what I remember", editing.memory),
+        Command("forget", "Forget all that has some words", forgetting.forget),
+    ),
+    "Plans and agents": (
         Command("pending", "List what waits for your approval", answers.pending),
         Command("approve", "Approve one: /approve 7", answers.approve),
         Command("reject", "Reject one: /reject 7", answers.reject),
         Command("plans", "List, show or retry plans", plans.plans),
         Command("agents", "Show agents and their tasks", agents.agents, owner_only=True),
+    ),
+    "Posting": (
         Command("cast", "Post to Farcaster", casts.cast, owner_only=True),
         Command("broadcast", "Post to a group or channel", broadcasts.broadcast, owner_only=True),
         Command("groups", "List or set up groups", managing.in_private, owner_only=True),
-        Command("new", "Start a fresh conversation", chat.new),
-        Command("model", "Show or change the model", preferences.model),
-        Command("dev", "Show cost and time under answers", preferences.dev),
-        Command("budget", "Show or change spending caps", budget.show_or_set, owner_only=True),
-        Command("cost", "Show where the money goes", activity.cost, owner_only=True),
+    ),
+    "Reports": (
         Command("activity", "Show what I did today", activity.activity, owner_only=True),
+        Command("cost", "Show where the money goes", activity.cost, owner_only=True),
+        Command("budget", "Show or change spending caps", budget.show_or_set, owner_only=True),
         Command("recap", "Show recent pull requests", activity.recap, owner_only=True),
         Command("tip", "Show one of your notes", showing.tip, owner_only=True),
         Command("schedule", "List, move or pause jobs", schedule.show_or_change, owner_only=True),
-        Command("trace", "Show how a message was handled", reports.trace),
+    ),
+    "Under the hood": (
         Command("status", "Check that all is well", reports.status),
+        Command("trace", "Show how a message was handled", reports.trace),
+        Command("dev", "Show cost and time under answers", preferences.dev),
         Command("help", "List the commands", _help),
         Command("start", "Say hello", lambda step, *_: step.say(_WELCOME)),
-    )
+    ),
 }
+COMMANDS = {command.name: command for section in _SECTIONS.values() for command in section}
