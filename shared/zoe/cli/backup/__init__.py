@@ -1,0 +1,1 @@
+"""`zoe export` and `zoe import`. They know Redis's types, and nothing of what ZOE keeps in them."""

@@ -1,0 +1,114 @@
+"""`zoe export`: the store as it was at one moment."""
+
+import re
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+import anyio
+
+from zoe import keys
+from zoe.bus.changes import timestamp
+from zoe.bus.store import Store
+from zoe.cli.backup.file import ExportWriter
+from zoe.cli.backup.raw import key_pages, run_all
+from zoe.cli.backup.shapes import Reading, read_key
+from zoe.cli.files import private_file
+from zoe.cli.stores import reach_store
+from zoe.errors import SetupError
+from zoe.settings import Settings
+from zoe.text import counted
+
+#: These are about processes, which stay behind. Without them, open work is taken up at once.
+_LEFT_BEHIND = (keys.PROCESSES, keys.LEASES, keys.ACTIVE)
+#: Short, and renewed, so that an export that is killed does not leave ZOE waiting.
+_PAUSE_MS = 5000
+_LARGE_KEY_BYTES = 100_000
+_ABOUT_A_KEY = (("TYPE",), ("PEXPIRETIME",), ("MEMORY", "USAGE"))
+
+
+async def export(settings: Settings, target: str) -> None:
+    if target != "-":
+        with private_file(Path(target)) as file:
+            count = await _write(settings, file)
+    else:
+        try:
+            with tempfile.TemporaryFile() as file:  # A slow reader must not keep ZOE paused.
+                count = await _write(settings, file)
+                file.seek(0)
+                shutil.copyfileobj(file, sys.stdout.buffer)
+                sys.stdout.buffer.flush()
+        except OSError as error:
+            raise SetupError(f"The export cannot be written: {error.strerror}.") from None
+    print(f"Exported {counted(count, 'key')}. Keep it private: it holds secrets.", file=sys.stderr)
+
+
+async def _write(settings: Settings, file: IO[bytes]) -> int:
+    async with reach_store(settings, raw=True) as store:
+        if not await store.call("EXISTS", keys.FORMAT):
+            raise SetupError("There is nothing to export: check ZOE_DATA_DIR and REDIS_URL.")
+        writer, count = ExportWriter(file, timestamp(time.time())), 0
+        async with _held_still(store):
+            async for page in key_pages(store, keys.PREFIX):
+                names = [name for name in page if _moves(name)]
+                await _read_page(store, names, writer)
+                count += len(names)
+        writer.seal()
+    return count
+
+
+def _moves(key: str) -> bool:
+    return key not in _LEFT_BEHIND and not key.startswith(keys.WRITES_PREFIX)
+
+
+async def _read_page(store: Store, names: list[str], writer: ExportWriter) -> None:
+    facts = await run_all(store, ((*ask, name) for name in names for ask in _ABOUT_A_KEY))
+    small = []
+    for name, kind, expires_at, size in zip(names, *(facts[n::3] for n in range(3)), strict=True):
+        if kind == "none":  # It has just expired.
+            continue
+        reading = read_key(name, kind, expires_at, writer.write)
+        if (size or 0) > _LARGE_KEY_BYTES:
+            await _read_together(store, [reading])
+        else:
+            small.append(reading)
+    await _read_together(store, small)
+
+
+async def _read_together(store: Store, readings: list[Reading]) -> None:
+    replies: dict[Reading, Any] = dict.fromkeys(readings)
+    while replies:
+        asked = {}
+        for reading, reply in replies.items():
+            with suppress(StopIteration):
+                asked[reading] = reading.send(reply)
+        await _pause(store)
+        replies = dict(zip(asked, await run_all(store, asked.values()), strict=True))
+
+
+@asynccontextmanager
+async def _held_still(store: Store) -> AsyncIterator[None]:
+    """Redis holds back every write meanwhile, and its own count of changes proves that it did."""
+
+    await _pause(store)
+    try:
+        before = await _changes(store)
+        yield
+        if await _changes(store) != before:
+            raise SetupError("The store changed while it was read, so there is no export: retry.")
+    finally:
+        with anyio.CancelScope(shield=True):
+            await store.call("CLIENT", "UNPAUSE")
+
+
+async def _pause(store: Store) -> None:
+    await store.call("CLIENT", "PAUSE", _PAUSE_MS, "WRITE")
+
+
+async def _changes(store: Store) -> list[str]:
+    return re.findall(r"(?:run_id|rdb_changes_since_last_save):\w+", await store.call("INFO"))

@@ -1,0 +1,29 @@
+"""Writes files that hold secrets."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from zoe.errors import SetupError
+
+
+@contextmanager
+def private_file(path: Path) -> Iterator[IO[bytes]]:
+    """Has mode 600 from its first byte, and replaces what `path` leads to only once it is whole."""
+    target = path.resolve()
+    if target.exists() and not target.is_file():
+        raise SetupError(f"{path} is not a plain file: name one.")
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".zoe-") as folder:
+            draft = Path(folder) / target.name
+            draft.touch(0o600)
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+    except OSError as error:
+        raise SetupError(f"{path} cannot be written: {error.strerror}.") from None

@@ -1,0 +1,59 @@
+"""Reaches the store whether or not ZOE is running."""
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import anyio
+from redis.exceptions import RedisError
+
+from zoe.bus.store import Store
+from zoe.errors import SetupError
+from zoe.runtime.child import Child
+from zoe.runtime.embedded import lock_data_folder
+from zoe.runtime.up import server_plan
+from zoe.settings import Settings
+
+
+@asynccontextmanager
+async def reach_store(settings: Settings, *, raw: bool = False) -> AsyncIterator[Store]:
+    """A `raw` store gives replies as Redis sends them, and keeps bytes that are not UTF-8."""
+    async with AsyncExitStack() as stack:
+        store = await stack.enter_async_context(Store(settings, patient=False))
+        if raw:
+            store.redis.response_callbacks.clear()
+            store.redis.connection_pool.connection_kwargs["encoding_errors"] = "surrogateescape"
+        if settings.redis_url is None and not await _answers(store):
+            await stack.enter_async_context(_embedded_server(settings, store))
+        await store.check_format()
+        try:
+            yield store
+        except RedisError as error:
+            raise SetupError(f"Redis failed: {error}") from None
+
+
+@asynccontextmanager
+async def _embedded_server(settings: Settings, store: Store) -> AsyncIterator[None]:
+    os.umask(0o077)
+    lock = lock_data_folder(settings.data_dir)
+    server = Child(server_plan(settings, lock))
+    server.start()
+    os.close(lock)  # The server holds it now.
+    assert server.popen
+    try:
+        while not await _answers(store):
+            if server.popen.poll() is not None:
+                raise SetupError(f"The store does not start: see {server.plan.log}.")
+            await anyio.sleep(0.01)
+        yield
+    finally:
+        server.popen.terminate()
+        server.popen.wait()
+
+
+async def _answers(store: Store) -> bool:
+    try:
+        await store.call("DBSIZE")  # Refused while the server is loading.
+    except SetupError:
+        return False
+    return True
