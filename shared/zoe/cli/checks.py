@@ -1,0 +1,160 @@
+"""Free questions to what ZOE depends on. Each says what it found, or raises with the fix."""
+
+import re
+import shutil
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+from urllib.parse import quote
+
+import aiohttp
+import anthropic
+from telegram.error import InvalidToken, TelegramError
+
+from zoe import keys
+from zoe.bot import open_bot
+from zoe.build import SERVICES
+from zoe.bus.store import Store
+from zoe.errors import SetupError
+from zoe.github import GitHub, GitHubError
+from zoe.messages.jobs import KEY_REJECTED
+from zoe.openclaw.access import connect
+from zoe.openclaw.errors import AWAY, NOT_PAIRED, GatewayError
+from zoe.settings import Settings
+
+_SECONDS = 10
+_MOST_CLOCK_DRIFT = 5
+
+
+class RejectedError(SetupError):
+    """The service answered, and will not take this secret."""
+
+
+async def check_telegram(settings: Settings) -> str:
+    """Never polls, which would interrupt a running ZOE."""
+    assert settings.bot_token
+    try:
+        async with open_bot(settings, settings.bot_token) as bot:
+            me, webhook = await bot.get_me(), await bot.get_webhook_info()
+    except InvalidToken:
+        raise RejectedError("Telegram rejected TELEGRAM_BOT_TOKEN. Ask @BotFather.") from None
+    except TelegramError as error:
+        raise SetupError(f"{error.message}. Check the network and TELEGRAM_API_URL.") from None
+    if webhook.url:
+        raise SetupError("A webhook takes this bot's messages. Remove it with deleteWebhook.")
+    return f"@{me.username}"
+
+
+async def check_claude(settings: Settings) -> str:
+    async with anthropic.AsyncAnthropic(
+        api_key=settings.api_key, base_url=settings.anthropic_url, max_retries=0, timeout=_SECONDS
+    ) as client:
+        try:
+            await client.get("/v1/models?limit=1", cast_to=bytes)
+        except (anthropic.AuthenticationError, anthropic.PermissionDeniedError):
+            raise RejectedError(KEY_REJECTED) from None
+        except anthropic.APIError as error:
+            cause = getattr(error, "status_code", "no answer")
+            raise SetupError(
+                f"The key cannot be checked ({cause}). Check the network and ANTHROPIC_BASE_URL."
+            ) from None
+    return "the key is accepted"
+
+
+def service_hooks(name: str) -> list[Any]:
+    modules = [import_module(f"zoe_{service}.service") for service in SERVICES]
+    return [getattr(module, name) for module in modules if hasattr(module, name)]
+
+
+async def check_services(settings: Settings) -> str:
+    """What each service would refuse to start with."""
+    for check in service_hooks("check"):
+        check(settings)
+    return f"valid, with days in {settings.zone.key}"
+
+
+async def check_clock(settings: Settings) -> str:
+    url = settings.telegram_url if settings.bot_token else settings.anthropic_url
+    _, headers, _ = await _get("The server that tells the time", url, "the network")
+    try:
+        theirs = parsedate_to_datetime(headers.get("Date", "")).timestamp()
+    except ValueError:
+        raise SetupError(f"{url} gave no time to compare with. Check any proxy.") from None
+    return compare_clocks(theirs, "Telegram" if settings.bot_token else "Anthropic")
+
+
+def compare_clocks(theirs: float, who: str) -> str:
+    if abs(ahead := time.time() - theirs) > _MOST_CLOCK_DRIFT:
+        raise SetupError(
+            f"This machine is {abs(ahead):,.0f} s {'ahead of' if ahead > 0 else 'behind'} {who}."
+            " Switch on network time: timedatectl set-ntp true."
+        )
+    return f"agrees with {who}"
+
+
+async def check_repo(settings: Settings, repo: str) -> str:
+    try:
+        await GitHub(settings).pulls(repo, since=time.time())
+    except GitHubError as error:
+        raise SetupError(f"{error}.") from None
+    return "its pull requests can be read"
+
+
+async def check_gateway(settings: Settings, store: Store) -> str:
+    if not await store.call("EXISTS", keys.DEVICE_KEY):  # Connecting would write one.
+        raise SetupError(NOT_PAIRED)
+    try:
+        async with connect(settings, store):
+            return "the gateway lets ZOE in"
+    except GatewayError as error:
+        hint = " Start it, or check OPENCLAW_URL." if str(error) == AWAY else ""
+        raise SetupError(f"{error}{hint}") from None
+
+
+async def check_voice(settings: Settings) -> str:
+    if not settings.voice_url:
+        if not find_spec("faster_whisper"):
+            raise SetupError("Nothing can transcribe: install zoe[voice], or set ZOE_VOICE_URL.")
+        return "the transcriber is installed"
+    key = {"Authorization": f"Bearer {settings.voice_key}"} if settings.voice_key else {}
+    status, _, _ = await _get("The service", f"{settings.voice_url}/models", "ZOE_VOICE_URL", key)
+    if status == 401:
+        raise SetupError("The service rejected the key: check ZOE_VOICE_KEY.")
+    if status >= 500:
+        raise SetupError(f"The service answered {status}: try later, or check ZOE_VOICE_URL.")
+    return "the key is accepted" if status == 200 else "it answers, but has no free test of a key"
+
+
+async def check_neynar(settings: Settings) -> str:
+    if not (settings.neynar_key and settings.neynar_signer):
+        raise SetupError("Casts need both NEYNAR_API_KEY and NEYNAR_SIGNER_UUID.")
+    url = f"{settings.neynar_url}/v2/farcaster/signer/?signer_uuid={quote(settings.neynar_signer)}"
+    key = {"x-api-key": settings.neynar_key}
+    status, _, body = await _get("Neynar", url, "the network and NEYNAR_API_URL", key)
+    if status != 200:
+        raise SetupError(f"Neynar answered {status}: check NEYNAR_API_KEY and NEYNAR_SIGNER_UUID.")
+    if not re.search(rb'"status":\s*"approved"', body):
+        raise SetupError("The signer is not approved: approve NEYNAR_SIGNER_UUID in Farcaster.")
+    return "the signer is approved"
+
+
+async def check_git() -> str:
+    if not shutil.which("git"):
+        raise SetupError("The git tool needs git: install it.")
+    return "git is installed"
+
+
+async def _get(
+    who: str, url: str, suspect: str, headers: Mapping[str, str] | None = None
+) -> tuple[int, Mapping[str, str], bytes]:
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_SECONDS)) as session,
+            session.get(url, headers=headers, allow_redirects=False) as response,
+        ):
+            return response.status, response.headers, await response.read()
+    except (aiohttp.ClientError, TimeoutError):
+        raise SetupError(f"{who} does not answer: check {suspect}.") from None

@@ -1,0 +1,153 @@
+"""`zoe doctor`: one line for each thing that ZOE depends on, with the fix for each fault."""
+
+import asyncio
+import stat
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+from redis.exceptions import RedisError, ResponseError
+
+from zoe.bus.store import Store
+from zoe.cli import checks
+from zoe.cli.stores import reach_store
+from zoe.errors import SetupError, first_cause
+from zoe.redaction import redact
+from zoe.reports.status import read_status
+from zoe.settings import Settings, load_settings
+from zoe.text import counted
+
+#: A text in place of a check says why there is nothing to check.
+Checks = dict[str, Callable[[], Awaitable[str]] | str]
+
+_DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
+_DEADLINE = 40
+
+
+async def doctor() -> int:
+    try:
+        settings = load_settings()
+    except SetupError as error:
+        return _report([("FAULT", "Settings", str(error))])
+    async with AsyncExitStack() as stack:
+        try:
+            store = await stack.enter_async_context(reach_store(settings))
+            found, inside = [], _store_checks(settings, store)
+        except SetupError as error:
+            found, inside = [("FAULT", "Store", str(error))], {}
+        wanted = _outside_checks(settings) | inside
+        return _report([*await asyncio.gather(*map(_run, wanted, wanted.values())), *found])
+
+
+def _outside_checks(settings: Settings) -> Checks:
+    wanted: Checks = {
+        "Settings": partial(checks.check_services, settings),
+        "Telegram": "no TELEGRAM_BOT_TOKEN, so the terminal is the front door",
+        "Claude": "no ANTHROPIC_API_KEY, so only commands work",
+        "Clock": "no service to compare it with",
+    }
+    uses_voice = settings.voice_url or settings.voice_model
+    for name, is_used, check in (
+        ("Telegram", settings.bot_token, checks.check_telegram),
+        ("Claude", settings.api_key, checks.check_claude),
+        ("Clock", settings.bot_token or settings.api_key, checks.check_clock),
+        ("Voice", uses_voice, checks.check_voice),
+        ("Neynar", settings.neynar_key or settings.neynar_signer, checks.check_neynar),
+    ):
+        if is_used:
+            wanted[name] = partial(check, settings)
+    for repo in settings.github_repos:
+        wanted[f"GitHub {repo}"] = partial(checks.check_repo, settings, repo)
+    for probes in checks.service_hooks("probes"):
+        with suppress(SetupError):  # The check of the settings reports it.
+            wanted |= probes(settings)
+    if settings.workspace:
+        wanted["Workspace"] = checks.check_git
+    if settings.ping_url:
+        wanted["Monitor"] = "not fetched, since that would tell it that all is well"
+    if Path(".env").exists():
+        wanted[".env"] = _check_env_file
+    return wanted
+
+
+def _store_checks(settings: Settings, store: Store) -> Checks:
+    wanted: Checks = {
+        "Store": partial(_check_server, store),
+        "Durability": partial(_check_durability, store),
+        "Services": partial(_check_running, store),
+    }
+    if settings.redis_url:
+        wanted["Store's clock"] = partial(_check_server_clock, store)
+    if settings.gateway_url:
+        wanted["OpenClaw"] = partial(checks.check_gateway, settings, store)
+    return wanted
+
+
+async def _run(name: str, check: Callable[[], Awaitable[str]] | str) -> tuple[str, str, str]:
+    if isinstance(check, str):
+        return "off", name, check
+    try:
+        return "ok", name, await asyncio.wait_for(check(), _DEADLINE)
+    except* (SetupError, RedisError) as errors:
+        fault = str(first_cause(errors))
+    except* TimeoutError:
+        fault = f"No answer in {_DEADLINE} s. Check its address and the network."
+    return "FAULT", name, fault
+
+
+def _report(findings: list[tuple[str, str, str]]) -> int:
+    for verdict, name, text in findings:
+        print(redact(f"{verdict:<6}{name}: {text}"))
+    faults = sum(verdict == "FAULT" for verdict, _, _ in findings)
+    print(f"\n{counted(faults, 'fault')} to put right." if faults else "\nNo faults.")
+    return 1 if faults else 0
+
+
+async def _check_env_file() -> str:
+    if Path(".env").stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+        raise SetupError("Others on this machine can get at your secrets: chmod 600 .env")
+    return "only you can read it"
+
+
+async def _check_server(store: Store) -> str:
+    info = await store.call("INFO")
+    version = str(info["redis_version"])
+    if int(version.partition(".")[0]) < 7:
+        raise SetupError(f"Redis {version} is too old: install 7.0 or newer, or Valkey.")
+    if info.get("cluster_enabled") or info["role"] != "master":
+        raise SetupError("This is a cluster or a replica: point REDIS_URL at a single primary.")
+    if "err" in (info["aof_last_write_status"], info["rdb_last_bgsave_status"]):
+        raise SetupError("The server cannot write to its disk: make room, and see its log.")
+    if info["maxmemory"] and info["used_memory"] > 0.9 * info["maxmemory"]:
+        raise SetupError("The server's memory is over 90% full: raise maxmemory.")
+    name = f"Valkey {info['valkey_version']}" if "valkey_version" in info else f"Redis {version}"
+    return f"{name}, using {info['used_memory_human']}"
+
+
+async def _check_durability(store: Store) -> str:
+    try:
+        found = await store.call("CONFIG GET", *_DURABLE)
+    except ResponseError:
+        needed = ", ".join(map(" ".join, _DURABLE.items()))
+        raise SetupError(f"Redis hides its settings. Allow CONFIG GET, to show {needed}.") from None
+    if wrong := [f"`{name} {value}`" for name, value in _DURABLE.items() if found[name] != value]:
+        raise SetupError(
+            f"Messages can be lost. Give Redis {', '.join(wrong)}: first with CONFIG SET, which"
+            " keeps the data, and then in its configuration."
+        )
+    return "every write is synced, and nothing is evicted"
+
+
+async def _check_server_clock(store: Store) -> str:
+    seconds, _ = await store.call("TIME")
+    return checks.compare_clocks(seconds, "Redis")
+
+
+async def _check_running(store: Store) -> str:
+    status = await read_status(store)
+    if not status.processes:
+        return "stopped; `zoe up` starts them"
+    if status.problems:
+        raise SetupError(" ".join(status.problems))
+    return "running"

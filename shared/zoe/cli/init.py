@@ -1,0 +1,124 @@
+"""`zoe init`: asks for what a first run needs, checks each answer, and writes `.env`."""
+
+import io
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from getpass import getpass
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+
+from zoe.cli.checks import RejectedError, check_claude, check_telegram
+from zoe.cli.files import private_file
+from zoe.cli.owner import find_owner
+from zoe.daily.zones import find_zone
+from zoe.errors import SetupError
+from zoe.redaction import redact
+from zoe.settings import Settings, parse_settings, read_env_file, settings_environment
+
+_ENV = Path(".env")
+_TOKEN, _KEY, _ZONE = "TELEGRAM_BOT_TOKEN", "ANTHROPIC_API_KEY", "ZOE_TIMEZONE"
+
+
+async def init() -> None:
+    environment = settings_environment()
+    known = read_env_file(_ENV) | environment
+    # Those three are about to be asked for, so a wrong one must not stop the asking.
+    base = {name: value for name, value in known.items() if name not in (_TOKEN, _KEY)}
+    base[_ZONE] = "UTC"
+    parse_settings(base)
+    answers = {}
+    for name, question, check in (
+        (_TOKEN, "Bot token, from @BotFather in Telegram", check_telegram),
+        (_KEY, "API key, from the Anthropic Console", check_claude),
+    ):
+        if secret := await _ask_secret(name, question, known.get(name), base, check):
+            answers[name] = secret
+    answers[_ZONE] = _ask_zone(known.get(_ZONE))
+    _save(answers)  # Now, so that leaving during the pairing loses nothing.
+    print(f"Saved in {_ENV.absolute()}, which only you can read.")
+    for name in answers.keys() & environment.keys():
+        if answers[name] != environment[name]:
+            print(f"{name} is also set in your environment, which wins: unset it there.")
+    settings = parse_settings(base | answers)
+    if settings.bot_token and not settings.allowed_users and (owner := await find_owner(settings)):
+        _save({"ALLOWED_USERS": str(owner)})
+        print(f"Paired: the owner is Telegram user {owner}.")
+    print("Start ZOE from this folder with `zoe up`, or restart it if it is running.")
+
+
+def with_values(text: str, values: dict[str, str]) -> str:
+    """An env file's text with these names set, and every other line as it was."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines = {name: f"{name}={_quoted(value)}{newline}" for name, value in values.items()}
+    kept, missing = "", dict(lines)
+    for binding in parse_stream(io.StringIO(text, newline="")):
+        source, name = binding.original.string, (binding.key or "").upper()
+        missing.pop(name, None)
+        if name in values and binding.value != values[name]:
+            source = source.removesuffix(source.lstrip()) + lines[name]
+        kept += source
+    gap = newline if kept and missing and not kept.endswith("\n") else ""
+    return kept + gap + "".join(missing.values())
+
+
+def _quoted(value: str) -> str:
+    if set(value).isdisjoint("'\"#$\\"):
+        return value
+    return "'{}'".format(value.replace("\\", "\\\\").replace("'", "\\'"))
+
+
+def _save(values: dict[str, str]) -> None:
+    text = _ENV.read_bytes().decode("utf-8-sig") if _ENV.exists() else ""
+    with private_file(_ENV) as file:
+        file.write(with_values(text, values).encode())
+
+
+async def _ask_secret(
+    name: str,
+    question: str,
+    present: str | None,
+    base: dict[str, str],
+    check: Callable[[Settings], Awaitable[str]],
+) -> str | None:
+    prompt = f"{question} (hidden; Enter {'keeps the present one' if present else 'skips'}): "
+    while secret := _read(prompt, hidden=True) or present:
+        settings = None
+        try:
+            settings = parse_settings(base | {name: secret})
+            print(f"  Good: {await check(settings)}.")
+            break
+        except SetupError as error:
+            print(f"  {redact(str(error))}")
+            may_be_right = settings and not isinstance(error, RejectedError)
+            if may_be_right and _read("  Keep it all the same? [y/N] ").lower() in ("y", "yes"):
+                break
+    return secret
+
+
+def _ask_zone(present: str | None) -> str:
+    try:
+        usual = parse_settings({_ZONE: present or ""}).zone.key
+    except SetupError:
+        usual = "UTC"
+    while answer := _read(f"Your time zone, or a city [{usual}]: "):
+        try:
+            zone = find_zone(answer)
+        except ValueError as hint:
+            print(f"  {hint}")
+        else:
+            print(f"  Good: {zone}.")
+            return zone
+    return usual
+
+
+def _read(prompt: str, *, hidden: bool = False) -> str:
+    # The event loop's own handler would hold Ctrl-C back until the line is entered.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return (getpass if hidden and sys.stdin.isatty() else input)(prompt).strip()
+    except EOFError:
+        raise SetupError("\nThe answers ended early, so nothing was saved.") from None
+    finally:
+        signal.signal(signal.SIGINT, handler)
