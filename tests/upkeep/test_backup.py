@@ -221,3 +221,16 @@ async def test_an_export_that_a_write_slips_into_fails_and_keeps_the_older_file(
 async def test_a_store_that_zoe_never_used_does_not_pass_for_a_backup(zoe):
     assert "nothing to export" in (await zoe.run("export", "a.jsonl", **EMBEDDED)).err
     assert not (zoe.folder / "a.jsonl").exists()
+
+
+async def test_a_snapshot_that_redis_saves_meanwhile_is_no_change(zoe, monkeypatch):
+    await zoe.store.prepare()
+    read_page = exporting._read_page
+
+    async def with_a_save(*args):
+        await zoe.store.call("SAVE")
+        await read_page(*args)
+
+    monkeypatch.setattr(exporting, "_read_page", with_a_save)
+    await exporting.export(parse_settings(zoe.env), str(zoe.folder / "a.jsonl"))
+    assert keys.FORMAT in (zoe.folder / "a.jsonl").read_text()

@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import anyio
 
@@ -30,6 +30,11 @@ _LEFT_BEHIND = (keys.PROCESSES, keys.LEASES, keys.ACTIVE)
 _PAUSE_MS = 5000
 _LARGE_KEY_BYTES = 100_000
 _ABOUT_A_KEY = (("TYPE",), ("PEXPIRETIME",), ("MEMORY", "USAGE"))
+
+
+class _Mark(NamedTuple):
+    run: str
+    changes: int
 
 
 async def export(settings: Settings, target: str) -> None:
@@ -54,10 +59,13 @@ async def _write(settings: Settings, file: IO[bytes]) -> int:
             raise SetupError("There is nothing to export: check ZOE_DATA_DIR and REDIS_URL.")
         writer, count = ExportWriter(file, timestamp(time.time())), 0
         async with _held_still(store):
+            mark = await _unchanged(store)
             async for page in key_pages(store, keys.PREFIX):
                 names = [name for name in page if _moves(name)]
                 await _read_page(store, names, writer)
                 count += len(names)
+                mark = await _unchanged(store, mark)
+            await _unchanged(store, mark)
         writer.seal()
     return count
 
@@ -93,14 +101,9 @@ async def _read_together(store: Store, readings: list[Reading]) -> None:
 
 @asynccontextmanager
 async def _held_still(store: Store) -> AsyncIterator[None]:
-    """Redis holds back every write meanwhile, and its own count of changes proves that it did."""
-
     await _pause(store)
     try:
-        before = await _changes(store)
         yield
-        if await _changes(store) != before:
-            raise SetupError("The store changed while it was read, so there is no export: retry.")
     finally:
         with anyio.CancelScope(shield=True):
             await store.call("CLIENT", "UNPAUSE")
@@ -110,5 +113,10 @@ async def _pause(store: Store) -> None:
     await store.call("CLIENT", "PAUSE", _PAUSE_MS, "WRITE")
 
 
-async def _changes(store: Store) -> list[str]:
-    return re.findall(r"(?:run_id|rdb_changes_since_last_save):\w+", await store.call("INFO"))
+async def _unchanged(store: Store, since: _Mark | None = None) -> _Mark:
+    """Shows that the pause held. Asked often, as the count also falls, when Redis saves."""
+    info = dict(re.findall(r"(\w+):(\w+)", await store.call("INFO", "server", "persistence")))
+    mark = _Mark(info["run_id"], int(info["rdb_changes_since_last_save"]))
+    if since and (mark.run != since.run or mark.changes > since.changes):
+        raise SetupError("The store changed while it was read, so there is no export: retry.")
+    return mark
