@@ -18,6 +18,8 @@ class Group(msgspec.Struct, omit_defaults=True):
     first_id: int
     mode: Mode = "off"
     members: list[int] = []
+    #: The threads that have a conversation.
+    topics: list[int] = []
 
     @property
     def label(self) -> str:

@@ -6,6 +6,7 @@ INBOX: Final = "zoe:inbox"
 OUTBOX: Final = "zoe:outbox"
 REPORTS: Final = "zoe:reports"
 CHAT_LANE: Final = "zoe:jobs:chat"
+GROUP_LANE: Final = "zoe:jobs:group"
 SUBTASK_LANE: Final = "zoe:jobs:subtask"
 ACTION_LANE: Final = "zoe:jobs:action"
 DISPATCH_LANE: Final = "zoe:jobs:dispatch"
@@ -14,6 +15,7 @@ MEDIA_LANE: Final = "zoe:jobs:media"
 #: How many jobs of each lane may run at once, across all worker processes.
 LANE_LIMITS: Final = {
     CHAT_LANE: 32,
+    GROUP_LANE: 4,
     SUBTASK_LANE: 6,
     DISPATCH_LANE: 3,
     ACTION_LANE: 4,

@@ -1,5 +1,16 @@
 """Small helpers for text that people read."""
 
+import re
+
+_HIDDEN = re.compile(
+    r"[\xad\u034f\u061c\u115f\u1160\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    r"\ufe00-\ufe0f\ufeff\U000e0000-\U000e0fff]+"
+)
+#: A joiner, a direction mark, an emoji's style, or the tags of a British flag.
+_NEEDED = re.compile(
+    r"[\ufe0e\ufe0f]?[\u200c-\u200f]?|\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
+)
+
 
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
@@ -19,3 +30,10 @@ def duration(seconds: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def in_plain_sight(text: str) -> str:
+    """With what a screen would hide written out. Emoji and scripts keep the marks they need."""
+    return _HIDDEN.sub(
+        lambda run: run[0] if _NEEDED.fullmatch(run[0]) else ascii(run[0])[1:-1], text
+    )

@@ -158,3 +158,19 @@ async def test_a_running_turn_can_be_silenced(zoe, telegram, claude, room, endin
         await room.ask(ending, OWNER)
     gate.set()
     assert not await zoe.leftovers() and "Re: hi" not in room.texts
+
+
+async def test_a_flood_of_commands_builds_no_queue(zoe, telegram, room):
+    for _ in range(60):
+        room.write("/help")
+    await until(lambda: not telegram.unconfirmed)
+    await zoe.until_idle()
+    assert len(telegram.screen(room.id)) == 10
+
+
+async def test_a_forgotten_group_keeps_no_history_and_gets_no_post(zoe, telegram, room):
+    await room.ask("the password is quince")
+    await telegram.ask("/broadcast Club hello")
+    await telegram.ask("/groups forget Club")
+    assert "no longer know" in await telegram.ask("/approve 1")
+    assert not await zoe.store.call("KEYS", keys.record("group-talk", "*"))

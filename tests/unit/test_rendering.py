@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from zoe.text import in_plain_sight
 from zoe_notifier.markdown import Styled, render
 from zoe_notifier.parts import entities, split, utf16_length
 
@@ -88,3 +89,11 @@ def test_no_part_has_more_entities_than_telegram_shows():
 def test_a_joined_emoji_is_not_cut():
     family = "👨‍👩‍👧"
     assert {part.text.replace(family, "") for part in split(Styled(family * 1000))} == {""}
+
+
+def test_a_card_hides_nothing_and_spoils_no_emoji():
+    smuggled = "".join(chr(0xE0000 + ord(letter)) for letter in "pin")
+    assert in_plain_sight(f"Hi{smuggled}\u200b") == r"Hi\U000e0070\U000e0069\U000e006e\u200b"
+    flag = "🏴" + "".join(chr(0xE0000 + ord(letter)) for letter in "gbsct\x7f")
+    needed = f"👨\u200d👩 ❤\ufe0f\u200d🔥 {flag}"
+    assert in_plain_sight(needed) == needed

@@ -81,7 +81,7 @@ class ChatFound(GroupNews, tag="chat_found", kw_only=True, frozen=True):
 class RunGroupTurn(Job, tag="run_group_turn", kw_only=True, frozen=True):
     """It has no user, and carries all that the model will see."""
 
-    destination = keys.CHAT_LANE
+    destination = keys.GROUP_LANE  # Its own, so that no group can keep the owner waiting.
 
     model: str
     #: The group's first id, which names its account.

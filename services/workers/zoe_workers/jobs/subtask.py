@@ -9,6 +9,7 @@ import msgspec
 
 from zoe.errors import SetupError
 from zoe.memory import SHARED, Memory
+from zoe.messages.jobs import Proposal
 from zoe.messages.plans import PASS_MARK, RunSubtask, SubtaskDone
 from zoe.records import Output
 from zoe_workers.kinds import Kind, load_kinds
@@ -46,6 +47,7 @@ class _Draft(NamedTuple):
     reply: Reply
     score: int | None = None
     issues: tuple[str, ...] = ()
+    proposals: tuple[Proposal, ...] = ()
 
 
 def kinds_for(work: Work) -> dict[str, Kind]:
@@ -76,7 +78,7 @@ async def run_subtask(work: Work, job: RunSubtask) -> SubtaskDone:
     streamed: deque[Reply] = deque([Reply()], maxlen=1)
     dialogue = Dialogue(work, request, reach, streamed.append)
     try:
-        draft = _Draft(await dialogue.answer("subtask"))
+        draft = _Draft(await dialogue.answer("subtask"), proposals=tuple(dialogue.proposals))
     except GiveUp as end:
         if end.reason != "stopped" or not streamed[0].text.strip():
             # A higher cap lets it go on from here, without paying again for what it has read.
@@ -98,7 +100,7 @@ async def run_subtask(work: Work, job: RunSubtask) -> SubtaskDone:
         note=", ".join(notes),
         unfinished=unfinished,
         private=reach.private,
-        proposals=tuple(dialogue.proposals),
+        proposals=draft.proposals,
     )
 
 
@@ -107,15 +109,16 @@ async def _reviewed(dialogue: Dialogue, kind: Kind, first: _Draft) -> _Draft:
     best = first
     with suppress(GiveUp):
         verdict = await _judge(dialogue, kind, first.reply, "first")
-        best = first = _Draft(first.reply, verdict.score, tuple(verdict.issues))
+        best = first = first._replace(score=verdict.score, issues=tuple(verdict.issues))
         if verdict.score < PASS_MARK:
             issues = "\n".join(f"- {issue}" for issue in verdict.issues)
             dialogue.add(
                 first.reply.text, f"A reviewer found:\n{issues}\n\nGive it all again, mended."
             )
+            dialogue.proposals.clear()  # They belong to the first draft.
             revised = await dialogue.answer("revision")
             if first.reply.is_cut_short or not revised.is_cut_short:
-                best = _Draft(revised, None, first.issues)
+                best = _Draft(revised, None, first.issues, tuple(dialogue.proposals))
                 score = (await _judge(dialogue, kind, revised, "second")).score
                 best = best._replace(score=score) if score >= verdict.score else first
     return best

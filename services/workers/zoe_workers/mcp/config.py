@@ -14,6 +14,8 @@ from zoe.redaction import keep_secret
 from zoe.settings import Settings
 from zoe_workers.tools.decoding import as_text
 
+_SECRET = re.compile(r"^\w*(key|token|secret|pass|auth|cred|pat=)|://\S+:\S+@", re.IGNORECASE)
+
 
 class Server(msgspec.Struct, frozen=True, rename="camel"):
     """Other fields are ignored, since the file may serve other clients too."""
@@ -80,15 +82,17 @@ def _server(fields: dict[str, Any], folder: Path) -> Server:
     if fields.get("type") == "sse":
         raise ValueError("the old sse transport is not supported; use its Streamable HTTP address")
     server = msgspec.convert(fields, Server)
-    secrets = [*server.env.values(), *server.headers.values()]
+    values = [*server.env.values(), *server.headers.values()]
     if bool(server.command) == bool(server.url):
         raise ValueError('give either "command" or "url"')
     if server.url and not re.match(r"https?://[^/\s]", server.url):
         raise ValueError('"url" must start with https:// or http://')
-    if any("${" in value for value in (*secrets, server.url)):
+    if any("${" in value for value in (*values, server.url)):
         raise ValueError("${...} is not filled in, so write the value itself")
     if not all(re.fullmatch(r"[!-~]+( +[!-~]+)*", value) for value in server.headers.values()):
         raise ValueError("a header's value must be one line of ASCII, with no space at its ends")
+    secrets = [text for name, text in server.env.items() if _SECRET.search(f"{name}={text}")]
+    secrets += server.headers.values()
     # A server may echo the token without the "Bearer" before it.
     for secret in (*secrets, *(value.split()[-1] for value in server.headers.values()), server.url):
         keep_secret(secret)

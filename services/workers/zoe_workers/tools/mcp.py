@@ -82,7 +82,12 @@ class ReadMcp(CallMcpTool, frozen=True):
 
     @property
     def values(self) -> str:
-        return " ".join(map(str, json.loads(self.arguments).values()))
+        """What it could carry out: its values, and any name that is more than a plain word."""
+        arguments = json.loads(self.arguments)
+        odd = [name for name in arguments if not re.fullmatch(r"[A-Za-z_]{1,20}", name)]
+        # An empty value says nothing, and so its name must be what is being said.
+        odd += [name for name, value in arguments.items() if not re.search(r"\w", str(value))]
+        return " ".join([*odd, *map(str, arguments.values())])
 
     async def run(self, work: Work, step: str) -> str:
         server = server_named(work.settings, self.server)

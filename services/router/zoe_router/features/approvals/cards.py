@@ -8,6 +8,7 @@ from typing import Any, Literal
 from zoe.messages.plans import ApprovalChanged, ApprovalDue
 from zoe.messages.talk import Button
 from zoe.records import Record
+from zoe.text import in_plain_sight
 from zoe_router.features.desk import Desk, next_number
 from zoe_router.step import Place, Step
 
@@ -61,7 +62,7 @@ def ask(step: Step, text: str, place: Place, *, also: tuple[str, ...] = (), **fi
     fields.setdefault("trace_id", step.trace_id)
     approval = Approval(id=approval_id, chat=place.chat, thread=place.thread, **fields)
     step.put(approval, approval_id)
-    step.say(text, place, also_answers=also, **_open(step, approval))
+    step.say(in_plain_sight(text), place, also_answers=also, **_open(step, approval))
     return approval_id
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
+from zoe import keys
 from zoe.groups import Group, Groups, is_address
 from zoe.messages.groups import (
     BotAdded,
@@ -27,6 +28,12 @@ def learn(step: Step, chat: PublicChat) -> Group:
         groups.known.append(group := Group(chat, chat.id))
     group.chat = replace(chat, id=group.chat.id, title=" ".join(chat.title.split()))
     return group
+
+
+def forget(step: Step, group: Group) -> None:
+    step.get(Groups).known.remove(group)
+    for thread in group.topics:
+        step.changes.write("DEL", keys.record("group-talk", Place(group.first_id, thread)))
 
 
 def named(step: Step, name: str) -> Group | None:
@@ -68,7 +75,7 @@ def on_added(step: Step, added: BotAdded) -> None:
 def on_removed(step: Step, removed: BotRemoved) -> None:
     groups = step.get(Groups)
     if (group := groups.find(removed.chat)) and group.chat.id == removed.chat:
-        groups.known.remove(group)
+        forget(step, group)
         step.say(f"I was removed from {group.label}, and have forgotten it.", _home(step))
 
 

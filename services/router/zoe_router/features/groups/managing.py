@@ -57,7 +57,7 @@ def change(step: Step, _: int, group: Group, words: str) -> None:
 def _apply(step: Step, group: Group, words: str) -> str:
     verb, *people = words.lower().split()
     if verb == "forget":
-        step.get(Groups).known.remove(group)
+        directory.forget(step, group)
         return f"I have forgotten {group.chat.title}."
     if group.chat.type == "channel":
         return f"{group.chat.title} is a channel. I only post there, with /broadcast."

@@ -18,6 +18,7 @@ MOST_WAITING = 20
 #: In characters. Older lines are dropped: a summary would be one more thing to pay for.
 _LONGEST_HISTORY = 24_000
 _QUIET_SECONDS = 600
+_COMMANDS_A_MINUTE = 10
 _HELP = (
     "Here I can chat, and that is all: I see nobody's tasks, notes or files.\n\n"
     "/new – Start a fresh conversation\n/stop – Stop the answer\n/help – Show this"
@@ -29,6 +30,13 @@ class _Asked(msgspec.Struct, frozen=True):
     message_id: int
     addressed: bool
     text: str
+
+
+class _Replies(Record):
+    kind = "group-replies"
+    lifetime = 60
+
+    at: list[float] = []
 
 
 class Talk(Record):
@@ -53,11 +61,13 @@ def on_message(step: Step, message: GroupMessage, private_commands: Container[st
     elif group is None:
         return
     elif run := _COMMANDS.get(message.command):
-        step.send(run(step, _talk(step, group)))
+        _answer_command(step, group, message.user, run(step, _talk(step, group)))
     elif not message.command:
         _enqueue(step, group, message)
     elif message.command in private_commands:  # Any other is likely meant for another bot.
-        step.send(f"/{message.command} does not work in a group. See /help.")
+        _answer_command(
+            step, group, message.user, f"/{message.command} does not work in a group. See /help."
+        )
 
 
 def on_answered(step: Step, answer: GroupAnswered) -> None:
@@ -93,12 +103,23 @@ def on_failed(step: Step, failed: JobFailed) -> None:
     _start_turn(step, group)
 
 
+def _answer_command(step: Step, group: Group, user: int, text: str) -> None:
+    """A group gets a message every three seconds, so a flood of commands goes unanswered."""
+    replies = step.get(_Replies, group.first_id)
+    replies.at = [at for at in replies.at if at > step.now - 60]
+    if user == step.owner or len(replies.at) < _COMMANDS_A_MINUTE:
+        replies.at.append(step.now)
+        step.send(text)
+
+
 def _talk(step: Step, group: Group) -> Talk:
     return step.get(Talk, Place(group.first_id, step.here.thread))
 
 
 def _enqueue(step: Step, group: Group, message: GroupMessage) -> None:
     talk = _talk(step, group)
+    if step.here.thread not in group.topics:
+        group.topics.append(step.here.thread)
     if len(talk.waiting) < MOST_WAITING:
         text = _as_the_model_sees(message)
         talk.waiting.append(_Asked(message.trace_id, message.message_id, message.addressed, text))

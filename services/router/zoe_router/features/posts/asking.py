@@ -1,6 +1,7 @@
 """The card that every post starts from."""
 
 from zoe.redaction import redact
+from zoe.reports.wording import one_line
 from zoe_router.features.approvals import cards
 from zoe_router.step import Step
 
@@ -8,8 +9,8 @@ from zoe_router.step import Step
 def ask(step: Step, user: int, text: str, where: str, *, of: str, subject: str) -> None:
     if redact(text) != text:  # The card would mask it, and so not show what goes out.
         step.say("That text holds one of ZOE's secrets, so I won't post it.")
+    elif step.is_edit:  # The first version has its card, and both could be approved.
+        step.say("Editing changes no card. Reject it, and send the text again.")
     else:
-        card = f"Post this to {where}?\n\n{text}"
-        cards.ask(
-            step, card, step.here, of=of, subject=subject, title=f"post to {where}", user=user
-        )
+        card, title = f"Post this to {where}?\n\n{text}", f"post “{one_line(text, 40)}” to {where}"
+        cards.ask(step, card, step.here, of=of, subject=subject, title=title, user=user)

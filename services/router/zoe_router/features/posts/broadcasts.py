@@ -35,8 +35,7 @@ def broadcast(step: Step, message: Inbound, argument: str) -> None:
 def relay(step: Step, user: int, proposals: Sequence[Proposal], _: bool = True) -> None:
     for proposal in proposals if step.is_owner(user) else ():
         post = msgspec.json.decode(proposal.argument, type=Relayed)
-        if group := directory.named(step, post.to):
-            offer(step, user, group, post.text)
+        directory.run(step, Errand("broadcast", user, post.to, post.text), offer)
 
 
 def offer(step: Step, user: int, group: Group, text: str) -> None:
@@ -49,6 +48,9 @@ def offer(step: Step, user: int, group: Group, text: str) -> None:
 
 def approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
     post = msgspec.json.decode(approval.subject, type=Relayed)
+    if not step.get(Groups).find(int(post.to)):
+        step.say("I no longer know that chat, so nothing was posted.")
+        return
     send = Send(trace_id=approval.trace_id, chat=int(post.to), text=post.text)
     actions.start(step, approval, send)
 
