@@ -1,12 +1,13 @@
 """A started ZOE, and the arithmetic that all benchmarks share."""
 
+import asyncio
 import statistics
 import tempfile
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from tests.support.claude import Claude
+from tests.support.claude import Claude, echo
 from tests.support.deployment import Deployment, environment
 from tests.support.files import TelegramWithFiles
 from tests.support.telegram import OWNER
@@ -29,6 +30,15 @@ async def deployed(**settings):
                     yield zoe, telegram, claude
                 finally:
                     await zoe.close()
+
+
+def slow_model(seconds):
+    def respond(request):
+        gate = asyncio.Event()
+        asyncio.get_running_loop().call_later(seconds, gate.set)
+        return echo(request, gate=gate)
+
+    return respond
 
 
 async def answer_time(telegram, text, user=OWNER):

@@ -1,10 +1,9 @@
 """Start, latency, burst, memory and the command line."""
 
-import asyncio
 import time
 
-from benchmarks.bench import USERS, answer_time, command_time, deployed, spread
-from tests.support.claude import Answer, echo
+from benchmarks.bench import USERS, answer_time, command_time, deployed, slow_model, spread
+from tests.support.claude import Answer
 from tests.support.http import free_port
 from tests.support.waiting import until
 from zoe.build import SERVICES
@@ -38,15 +37,10 @@ async def latency():
 
 
 async def burst():
-    def slowly(request):
-        gate = asyncio.Event()
-        asyncio.get_running_loop().call_later(0.2, gate.set)
-        return echo(request, gate=gate)
-
     async with deployed() as (zoe, telegram, claude):
         zoe.spawn("up")
         await telegram.ask("warm up")
-        claude.respond, began = slowly, time.monotonic()
+        claude.respond, began = slow_model(0.2), time.monotonic()
         for word in ("one", "two", "three", "four"):
             for user in USERS[1:]:
                 telegram.write(word, user)

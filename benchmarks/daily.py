@@ -28,18 +28,18 @@ _COMMANDS = (
 )
 
 
-async def _fill(store):
+async def fill(store, years=1):
     """Every item holds "the", which is a search's worst case."""
     chance, writer = random.Random(0), Writer(store, "benchmark")
     for kind, length in ((Task, 6), (Note, 30)):
-        for start in range(1, _ITEMS, 500):
-            changes = Changes().put(Counter.key(f"{kind.kind}:{OWNER}"), Counter(_ITEMS))
+        for start in range(1, _ITEMS * years, 500):
+            changes = Changes().put(Counter.key(f"{kind.kind}:{OWNER}"), Counter(_ITEMS * years))
             for number in range(start, start + 500):
                 words = (f"word{chance.randrange(5000)}" for _ in range(length))
                 item = kind(OWNER, number, " ".join([*words, "the"]))
                 shelves.move(changes.put(item.key(item.name), item), kind(), item)
             await writer.commit(changes)
-    for _ in range(365):  # A year of 50 exchanges a day.
+    for _ in range(365 * years):  # 50 exchanges a day.
         changes = Changes()
         for _ in range(50):
             asked, answered = (
@@ -59,7 +59,7 @@ async def daily():
         zoe.spawn("up")
         await telegram.ask("warm up")
         yield "hi, empty store", await timed("hi")
-        await _fill(zoe.store)
+        await fill(zoe.store)
         yield "hi, full store", await timed("hi")
         for text in _COMMANDS:
             yield text, await timed(text)
