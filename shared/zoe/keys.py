@@ -2,6 +2,11 @@
 
 from typing import Final
 
+PREFIX: Final = "zoe:"
+#: An import under way, and the keys that it has built so far. Neither is part of the store yet.
+IMPORTING: Final = "zoe-importing"
+IMPORT_PREFIX: Final = "zoe-import:"
+
 INBOX: Final = "zoe:inbox"
 OUTBOX: Final = "zoe:outbox"
 REPORTS: Final = "zoe:reports"

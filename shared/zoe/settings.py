@@ -267,7 +267,10 @@ def read_env_file(path: Path) -> dict[str, str]:
     return values
 
 
+def settings_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if value.strip()}
+
+
 def load_settings() -> Settings:
     """The environment wins over `.env` in the working folder; a blank value is an unset one."""
-    environment = {name: value for name, value in os.environ.items() if value.strip()}
-    return parse_settings(read_env_file(Path(".env")) | environment)
+    return parse_settings(read_env_file(Path(".env")) | settings_environment())

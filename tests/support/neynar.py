@@ -23,10 +23,17 @@ class Neynar(LocalServer):
         self.before_answers = deque()
         self.answered = 0
         self.app.router.add_post("/v2/farcaster/cast/", self._cast)
+        self.app.router.add_get("/v2/farcaster/signer/", self._signer)
 
     @property
     def env(self):
         return {"NEYNAR_API_KEY": KEY, "NEYNAR_SIGNER_UUID": SIGNER, "NEYNAR_API_URL": self.url}
+
+    async def _signer(self, request):
+        if request.headers.get("x-api-key") != KEY:
+            return _refusal(401, "Incorrect or missing API key")
+        is_approved = request.query["signer_uuid"] in self.approved_signers
+        return web.json_response({"status": "approved" if is_approved else "revoked"})
 
     async def _cast(self, request):
         if request.headers.get("x-api-key") != KEY:

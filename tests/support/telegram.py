@@ -71,6 +71,7 @@ class Telegram(LocalServer):
     def __init__(self):
         super().__init__()
         self.token = TOKEN
+        self.webhook = ""
         self.unconfirmed = []
         self.calls = []
         self.shown = []
@@ -204,6 +205,10 @@ class Telegram(LocalServer):
             if str(params["chat_id"]) in (str(chat["id"]), f"@{chat.get('username')}"):
                 return chat
         raise Refusal(400, "Bad Request: chat not found")
+
+    async def _getWebhookInfo(self, _):
+        waiting = {"pending_update_count": len(self.unconfirmed)}
+        return {"url": self.webhook, "has_custom_certificate": False} | waiting
 
     async def _setMyCommands(self, params):
         for row in params["commands"]:

@@ -1,20 +1,17 @@
 """Who gets in: the allowlist, or the first person with the pairing code."""
 
 import logging
-import secrets
 
 from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.bus.store import Store
 from zoe.bus.writer import Writer
 from zoe.messages.talk import Inbound, Paired, Tap
+from zoe.pairing import new_code, offers_code
 from zoe.records import Pairing
 from zoe.settings import Settings
 
 log = logging.getLogger("zoe")
-
-_CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # None that look alike.
-_CODE_LENGTH = 10
 
 
 class Door:
@@ -32,8 +29,7 @@ class Door:
     def try_pairing(self, message: Inbound | Tap, changes: Changes) -> bool:
         if self._code is None or not isinstance(message, Inbound):
             return False
-        offered = "".join(filter(str.isalnum, message.text.upper().removeprefix("/START")))
-        if secrets.compare_digest(offered.encode(), self._code.encode()):
+        if offers_code(message.text, self._code):
             self._allowed, self._code = (message.user,), None
             changes.put(Pairing.key(), Pairing(owner=message.user)).write("DEL", keys.PAIRING_CODE)
             changes.publish(Paired(trace_id=message.trace_id, chat=message.chat, user=message.user))
@@ -44,8 +40,7 @@ async def open_door(settings: Settings, store: Store, writer: Writer) -> Door:
     if allowed := (await store.record(Pairing)).allowed_users(settings):
         await writer.commit(Changes().write("DEL", keys.PAIRING_CODE))
         return Door(allowed, None)
-    fresh = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
-    code = await store.call("GET", keys.PAIRING_CODE) or fresh
+    code = await store.call("GET", keys.PAIRING_CODE) or new_code()
     await writer.commit(Changes().write("SET", keys.PAIRING_CODE, code))
     log.info("To become the owner, send your bot this pairing code: %s", code)
     return Door((), code)

@@ -14,6 +14,7 @@ from zoe.messages.events import UpdateSkipped
 from zoe.messages.talk import Inbound
 from zoe.reports.trace import link_message
 from zoe_ingress.door import Door
+from zoe_ingress.floods import Floodgate
 from zoe_ingress.groups import GroupReader, is_public
 from zoe_ingress.pastes import Arrival, join_pieces
 from zoe_ingress.updates import Raw, read_update, salvage
@@ -38,6 +39,7 @@ class Intake:
         self._groups = groups
         self._store = store
         self._writer = writer
+        self._floodgate = Floodgate(store)
         self._first_seen: dict[int, float] = {}
 
     async def take(self, batch: list[Raw]) -> Taken:
@@ -49,6 +51,7 @@ class Intake:
         stored = await self._store.call("MGET", *(keys.seen(self._bot_id, id) for id in updates))
         changes = Changes()
         fresh = [id for id, seen in zip(updates, stored, strict=True) if not seen]
+        await self._floodgate.look(len(fresh))
         arrivals = [found for id in fresh if (found := self._read(id, updates[id], changes))]
         held = []
         for arrival in join_pieces(arrivals):
@@ -56,7 +59,7 @@ class Intake:
             blocks = len(batch) >= FULL_BATCH and arrival.update_ids[0] == next(iter(updates))
             if arrival.is_waiting(now) and not blocks:
                 held.append(arrival.update_ids[0])
-            else:
+            elif self._floodgate.admits(arrival.message, now, changes):
                 self._remember(arrival.update_ids, changes.publish(arrival.message))
                 if isinstance(said := arrival.message, Inbound):
                     link_message(changes, said.chat, said.message_id, said.trace_id)
@@ -69,7 +72,8 @@ class Intake:
         sent_at = _sent_at(update)
         trace_id = new_trace_id(f"{self._bot_id}:{update_id}:{sent_at}")
         if is_public(update):
-            if news := self._groups.read(update, trace_id, self._door.owner):
+            news = self._groups.read(update, trace_id, self._door.owner)
+            if news and self._floodgate.admits(news, seen_at, changes):
                 self._remember([update_id], changes.publish(news))
             return None
         error = None

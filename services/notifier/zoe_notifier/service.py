@@ -14,7 +14,7 @@ from zoe.bus.consumer import Consumer, Later
 from zoe.bus.delivery import Delivery
 from zoe.messages.base import TERMINAL, UndecodableError
 from zoe.messages.groups import FindChat
-from zoe.messages.talk import AnswerTap, Send, SetMenu
+from zoe.messages.talk import FLOOD_NOTICE, AnswerTap, Send, SetMenu
 from zoe.redaction import redact
 from zoe.runtime.context import Context, alongside
 from zoe.screen import note_shown
@@ -49,7 +49,7 @@ class _Notifier:
             keys.OUTBOX,
             self._handle,
             limit=_MOST_IN_HAND,
-            queue_key=lambda delivery: delivery.fields.get("chat", delivery.id),
+            queue_key=_queue_of,
             last_round=True,
         )
 
@@ -88,6 +88,11 @@ class _Notifier:
                 await self._bot.answer_callback_query(message.query_id, message.text or None)
             elif self._bot and isinstance(message, SetMenu):
                 await self._bot.set_my_commands(message.commands)
+
+
+def _queue_of(delivery: Delivery) -> str:
+    overtakes = delivery.fields.get("about") == FLOOD_NOTICE
+    return delivery.id if overtakes else delivery.fields.get("chat", delivery.id)
 
 
 def _to_terminal(delivery: Delivery, send: Send) -> Changes:

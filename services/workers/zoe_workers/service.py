@@ -43,6 +43,7 @@ from zoe_workers.jobs.tip import pick_tip
 from zoe_workers.jobs.turn import run_turn
 from zoe_workers.kinds import load_kinds, user_files
 from zoe_workers.mcp.config import servers
+from zoe_workers.mcp.probe import probe
 from zoe_workers.model.gateway import settle_abandoned
 from zoe_workers.model.key import watch_key
 from zoe_workers.model.loading import Claude, load_claude
@@ -74,6 +75,11 @@ def check(settings: Settings) -> None:
     if user_files(settings):
         load_kinds(settings)
     servers(settings)
+
+
+def probes(settings: Settings) -> dict[str, Callable[[], Awaitable[str]]]:
+    """What `zoe doctor` tries, of the things that only a worker can reach."""
+    return {f"MCP {name}": partial(probe, server) for name, server in servers(settings).items()}
 
 
 async def serve(context: Context) -> None:

@@ -28,6 +28,14 @@ _StartupJson = Annotated[
 
 
 @app.command()
+def init() -> None:
+    """Set ZOE up: asks for the token, key and time zone, pairs you, and writes .env."""
+    from zoe.cli.init import init
+
+    _run(init)
+
+
+@app.command()
 def up(
     workers: Annotated[int, typer.Option(min=1, max=64, help="Worker processes.")] = 1,
     startup_json: _StartupJson = False,
@@ -124,6 +132,30 @@ def dead(
     from zoe.cli.inspect import show_dead
 
     _run(lambda: show_dead(load_settings(), replay, drop))
+
+
+@app.command()
+def doctor() -> None:
+    """Check all that ZOE depends on, at no cost. Exits with 1 on a fault."""
+    from zoe.cli.doctor import doctor
+
+    _run(doctor)
+
+
+@app.command()
+def export(file: Annotated[str, typer.Argument(help="A path, or - for stdout.")]) -> None:
+    """Save the whole store, whether or not ZOE is running."""
+    from zoe.cli.backup.exporting import export
+
+    _run(lambda: export(load_settings(), file))
+
+
+@app.command("import")
+def restore(file: Annotated[str, typer.Argument(help="A path, or - for stdin.")]) -> None:
+    """Fill an empty store from an export."""
+    from zoe.cli.backup.importing import restore
+
+    _run(lambda: restore(load_settings(), file))
 
 
 def _run(command: Callable[[], Awaitable[int | None]]) -> None:

@@ -13,6 +13,8 @@ from zoe.records import FileRef
 LONGEST_MESSAGE = 100_000
 #: What a `Send` is about when it is the model's answer.
 CHAT_REPLY = "chat"
+#: What it is about when it turns a flood away. It overtakes the replies that are waiting.
+FLOOD_NOTICE = "flood"
 
 
 class Inbound(ChatMessage, tag="inbound", kw_only=True, frozen=True):

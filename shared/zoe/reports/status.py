@@ -66,7 +66,7 @@ async def read_status(store: Store) -> Status:
         now=time.time(),
         processes=[process for process in await read_processes(store) if process.name in leased],
         active=await store.call("HGETALL", keys.ACTIVE),
-        unfinished={stream: await _unfinished(store, stream) for stream in keys.WORK_STREAMS},
+        unfinished={stream: await unfinished(store, stream) for stream in keys.WORK_STREAMS},
         dead=await store.call("XLEN", keys.DEAD),
         troubles=await store.record(Troubles),
         restarts=await _restarts(store),
@@ -82,7 +82,7 @@ async def _restarts(store: Store) -> dict[str, list[str]]:
     return restarts
 
 
-async def _unfinished(store: Store, stream: str) -> int:
+async def unfinished(store: Store, stream: str) -> int:
     if not await store.call("XLEN", stream):
         return 0
     groups = await store.call("XINFO GROUPS", stream)

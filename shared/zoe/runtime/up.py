@@ -40,7 +40,7 @@ def _plans(settings: Settings, workers: int, startup_json: bool) -> list[Plan]:
     os.umask(0o077)
     lock = lock_data_folder(settings.data_dir)
     os.set_inheritable(lock, True)
-    plans = [] if settings.redis_url else [_server(settings, lock)]
+    plans = [] if settings.redis_url else [server_plan(settings, lock)]
     port = DEFAULT_HTTP_PORT if settings.http_port is None else settings.http_port
     plans.append(_run("the services", SERVICES, port, startup_json))
     plans += [_run(f"worker {number}", ("workers",)) for number in range(2, workers + 1)]
@@ -54,7 +54,7 @@ def _plans(settings: Settings, workers: int, startup_json: bool) -> list[Plan]:
     return plans
 
 
-def _server(settings: Settings, lock: int) -> Plan:
+def server_plan(settings: Settings, lock: int) -> Plan:
     return Plan(
         "the store",
         "server",
