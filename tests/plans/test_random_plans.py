@@ -11,6 +11,7 @@ from tests.support.plans import plan, step, verdict
 from tests.support.telegram import GUEST, OWNER
 from tests.support.waiting import until
 from zoe import keys
+from zoe_notifier.requests import REPEAT_MARK
 from zoe_router.features.plans.state import Plan
 
 PLANS = 3
@@ -64,7 +65,7 @@ async def test_caps_hold_nothing_runs_unapproved_or_twice_and_all_end(
         )
         if label in message.buttons:
             if label == "Approve" and user == OWNER:
-                approved.add(message.text)
+                approved.add(message.text.removeprefix(REPEAT_MARK))
             for _ in range(rng.randint(1, 2)):
                 telegram.press(message, label, user)
 
