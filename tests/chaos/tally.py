@@ -1,0 +1,120 @@
+"""Judges a run by what reached the screens and the model. Each function lists its offences."""
+
+import re
+from collections import Counter, defaultdict
+
+from zoe import keys
+from zoe.money import usd
+from zoe_notifier.requests import REPEAT_MARK
+
+#: What a message can tell its reader, each of which is to be told once.
+_NEWS = {
+    "proposed": r"^Plan p\d+: (g\d+)",
+    "gated": r"(?s)\b(p\d+)\b.*Go on with this\?",
+    "ended": r"(?s)^Plan (p\d+): (?:done|ended|stopped).*Spent \$",
+    "dropped": r"^Dropped plan (p\d+)",
+    "shown": r"Output (g\d+\.\d)",
+    "set": r"^⏰ Set reminder \d+: (r\d+)",
+    "rung": r"^⏰ (r\d+)",
+    "did": r"^Did (d\d+)",
+}
+_TURN_FAILED = re.compile(r"Claude is not answering|(Today's|This month's) cap.* leaves too little")
+_PLAN_FAILED = "I could not make a plan."
+#: Keys that are meant to stay. Any other must have an expiry.
+_LASTING = re.compile(
+    r"zoe:(inbox|outbox|reports|jobs:\w+|events|traces|format|processes|leases|active|respawns"
+    r"|timers|timers:commands|gateway:device-key|(trace|state|screen:shown|ledger:spent):.*)"
+)
+
+
+class Screens:
+    """Every chat, read from top to bottom."""
+
+    def __init__(self, shown):
+        #: For each piece of news, the message that first told it.
+        self.told = {}
+        self.duplicates, self.out_of_order = [], []
+        self.marked = 0
+        self.failed_plans = Counter()
+        #: By chat: the last message answered before a notice of failure, and the notice's time.
+        self._notices = defaultdict(list)
+        self._latest = defaultdict(lambda: -1)
+        for message in shown:
+            self._read(message)
+
+    def _read(self, message):
+        first = (*message.earlier, message.text)[0]
+        text, chat = first.removeprefix(REPEAT_MARK), message.chat
+        self.marked += (is_marked := text != first)
+        self.failed_plans[chat] += text.startswith(_PLAN_FAILED)
+        if _TURN_FAILED.match(text):
+            self._notices[chat].append((self._latest[chat], message.at))
+        news = [(kind, name) for kind, how in _NEWS.items() for name in re.findall(how, text)]
+        if text.startswith("Re: "):
+            news += [("answered", name) for name in re.findall(r"\bm\d+", text)]
+        for kind, name in news:
+            if (kind, name) in self.told:
+                self.duplicates += [] if is_marked else [f"{name} {kind} again in chat {chat}"]
+                continue
+            self.told[kind, name] = message
+            if kind == "answered":
+                if (number := int(name[1:])) < self._latest[chat]:
+                    self.out_of_order.append(f"{name} after m{self._latest[chat]} in chat {chat}")
+                self._latest[chat] = max(self._latest[chat], number)
+
+    def has(self, kind, name, chat):
+        return (kind, name) in self.told and self.told[kind, name].chat == chat
+
+    def excuses(self, message, written_at):
+        """Whether a notice came after it was written, and before any later message's answer."""
+        number = int(message.name[1:])
+        return any(last < number and at > written_at for last, at in self._notices[message.chat])
+
+
+def lost(screens, written, goals):
+    plan_ids = {goal: plan_id for plan_id, goal in goals.items()}
+    failed_plans = screens.failed_plans.copy()
+
+    def is_settled(message):
+        name, chat = message.name, message.chat
+        match name[0]:
+            case "m":
+                answered = screens.has("answered", name, chat)
+                return answered or screens.excuses(message, written[message])
+            case "r":
+                return screens.has("set", name, chat) and screens.has("rung", name, chat)
+            case "d":
+                return screens.has("did", name, chat)
+            case "g" if name in plan_ids:
+                return any(screens.has(end, plan_ids[name], chat) for end in ("ended", "dropped"))
+        failed_plans[chat] -= 1
+        return failed_plans[chat] >= 0
+
+    return [f"{m.name} in chat {m.chat}" for m in written if not is_settled(m)]
+
+
+def over_caps(calls, settings, booked):
+    """By the model's own bill. A ledger that is below the bill would let a later call through."""
+    costs = {name: sum(call.cost for call in made) for name, made in calls.items()}
+    bill = sum(costs.values())
+    caps = {"m": settings.turn_budget, "g": settings.plan_budget}
+    limits = [(name, cost, caps[name[0]]) for name, cost in costs.items() if name[0] in caps]
+    limits += [
+        ("the day's bill", bill, settings.daily_budget),
+        ("the day's ledger", booked, settings.daily_budget),
+        ("the bill, against the ledger,", bill, booked),
+    ]
+    return [f"{name} is {usd(round(cost - cap))} over" for name, cost, cap in limits if cost > cap]
+
+
+async def left_behind(store):
+    found = []
+    for stream in keys.WORK_STREAMS:
+        if held := (await store.call("XPENDING", stream, keys.GROUP))["pending"]:
+            found.append(f"{held} slots of {stream}")
+    tokens = {keys.WRITES_PREFIX + name for name in await store.call("HKEYS", keys.PROCESSES)}
+    for key in set(await store.call("KEYS", "*")) - tokens:
+        is_journal = key.startswith(keys.JOURNAL_PREFIX)
+        if is_journal or (not _LASTING.fullmatch(key) and await store.call("TTL", key) == -1):
+            found.append(key)
+    return found

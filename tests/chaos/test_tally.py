@@ -1,0 +1,67 @@
+"""Each count can be other than zero."""
+
+from tests.chaos import tally
+from tests.chaos.model import Model
+from tests.chaos.users import Written
+from tests.support.claude import Request
+from tests.support.telegram import OWNER, Shown
+from zoe import keys
+from zoe.settings import parse_settings
+from zoe_notifier.requests import REPEAT_MARK
+
+NOTICE = "Claude is not answering right now."
+
+
+def screens(*texts):
+    return tally.Screens([Shown(0, OWNER, {"text": text}, at=1) for text in texts])
+
+
+def lost(names, *texts, at=0):
+    written = {Written(name, OWNER, ""): at for name in names.split()}
+    return " ".join(line.split()[0] for line in tally.lost(screens(*texts), written, {"p1": "g1"}))
+
+
+def test_a_message_is_lost_unless_it_is_answered_or_a_notice_stands_in_its_place():
+    assert lost("m1 m2 m3", "Re: m1", "Re: m3") == "m2"
+    assert lost("m1 m2 m3", "Re: m1", NOTICE, "Re: m3") == ""
+    assert lost("m1 m2 m3", "Re: m1", "Re: m3", NOTICE) == "m2"
+    assert lost("m1", NOTICE, at=2) == "m1"
+
+
+def test_what_began_and_never_ended_is_lost():
+    begun = ("Plan p1: g1", "⏰ Set reminder 1: r3", "I could not make a plan.")
+    assert lost("g1 g2 r3 d4 g5", *begun) == "g1 r3 d4 g5"
+    assert lost("g1 g2 r3 d4", *begun, "Dropped plan p1.", "⏰ r3", "Did d4") == ""
+
+
+def test_only_a_marked_repeat_is_allowed():
+    assert not screens("Re: m1", REPEAT_MARK + "Re: m1").duplicates
+    assert screens("Re: m1", "Re: m1 + m2").duplicates
+    assert screens(REPEAT_MARK + "⏰ r1", "⏰ r1").duplicates
+
+
+def test_answers_out_of_order():
+    assert screens("Re: m2", "Re: m1").out_of_order
+    assert screens("Re: m2 + m1").out_of_order
+
+
+async def test_a_step_that_nobody_approved():
+    model = Model(1, allowed={("g7", 1)})
+    for number in (1, 2):
+        model.respond(Request({"messages": [{"content": f"g7 Your step: Do part {number}"}]}))
+    assert model.unapproved == ["step 2 of g7"]
+
+
+def test_each_cap_and_a_ledger_below_the_bill():
+    calls = {"m1": [Request({}, cost=3e6)], "g2": [Request({}, cost=4e6)] * 2}
+    assert len(tally.over_caps(calls, parse_settings({}), booked=10_500_000)) == 5
+
+
+async def test_what_is_left_behind(store):
+    await store.prepare()
+    await store.call("SET", keys.stopped("job"), 1, "EX", 60)
+    assert await tally.left_behind(store) == []
+    await store.call("HSET", keys.HOLDS, "job", "{}")
+    await store.call("XADD", keys.CHAT_LANE, "*", "job_id", "job")
+    await store.call("XREADGROUP", "GROUP", keys.GROUP, "gone", "STREAMS", keys.CHAT_LANE, ">")
+    assert await tally.left_behind(store) == [f"1 slots of {keys.CHAT_LANE}", keys.HOLDS]
