@@ -14,6 +14,7 @@ PAST_THE_LEASE = LEASE_SECONDS + BEAT_SECONDS + 1
 #: Dealt in a shuffled order, so that even a short run meets them all.
 VICTIMS = ("redis", "ingress", "digest", *("router", "notifier") * 2, *("workers",) * 3)
 _ROUNDS_PER_FREEZE = 10
+_AIM_SECONDS = 0.3
 #: Bytes that tell one kind of write from another.
 _WRITES = {
     "intake": b'"SET","zoe:seen:',
@@ -37,12 +38,29 @@ _TELEGRAM_FAULTS = (
 
 
 class Wire(Proxy):
-    """Hangs up while the server is dead, as its own port would."""
+    """Between the services and Redis, where it can time a blow to land on a commit."""
+
+    def __init__(self, server):
+        super().__init__(server)
+        self._traps = {}
+        self.on_request = self._spring
+
+    async def at_next_commit(self, pid, blow):
+        """The commit goes through, and the process is struck before it hears so."""
+        self._traps[pid] = blow
+        await asyncio.sleep(_AIM_SECONDS)
+        if self._traps.pop(pid, None):  # It had nothing to commit.
+            blow()
+
+    def _spring(self, request):
+        for pid in [*self._traps]:
+            if b'"commands"' in request and f"-{pid}-".encode() in request:
+                self._traps.pop(pid)()
 
     async def _relay(self, from_client, to_client):
         try:
             await super()._relay(from_client, to_client)
-        except OSError:
+        except OSError:  # The server is dead.
             to_client.close()
 
 

@@ -21,8 +21,8 @@ class Member:
 
 
 class Fleet:
-    def __init__(self, zoe):
-        self._zoe = zoe
+    def __init__(self, zoe, wire):
+        self._zoe, self._wire = zoe, wire
         self.members = [
             Member(service, zoe.spawn("run", service))
             for service, copies in COPIES.items()
@@ -55,13 +55,13 @@ class Fleet:
         return member
 
     async def kill(self, member, seconds):
-        member.process.kill()
+        await self._wire.at_next_commit(member.process.pid, member.process.kill)
         await until(lambda: member.process.poll() is not None)
         await asyncio.sleep(seconds)
         self._restart(member)
 
     async def freeze(self, member, seconds):
-        member.process.suspend()
+        await self._wire.at_next_commit(member.process.pid, member.process.suspend)
         await asyncio.sleep(seconds)
         member.process.resume()
         member.struck = False

@@ -43,7 +43,7 @@ class Model:
             if request.system.startswith("Summarise"):
                 return f"summary {len(self.calls)}", Answer("They counted.")
             return request.asked[-1], echo(request)
-        goal = re.search(r"\bg\d+\b", request.text)[0]
+        goal = re.findall(r"[Gg]oal: (g\d+)", request.text)[-1]  # The chat so far comes first.
         if role(request) == "planner":
             steps = step(1, gate=True), step(2, 1, worker="comms-drafter"), step(3)
             answer = plan(*steps)

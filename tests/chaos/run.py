@@ -63,7 +63,7 @@ def _settings_for(messages):
         "ZOE_TURN_BUDGET_USD": "0.40",
         "ZOE_PLAN_BUDGET_USD": "0.40",
         "ZOE_DISPATCH_BUDGET_USD": "0.20",
-        "ZOE_DAILY_BUDGET_USD": f"{messages * 0.03:.2f}",
+        "ZOE_DAILY_BUDGET_USD": f"{3 + messages * 0.012:.2f}",
         "ZOE_MONTHLY_BUDGET_USD": str(messages),
     }
 
@@ -95,7 +95,7 @@ class Chaos:
         self.users = Users(self.seed, self.telegram)
         self.model = Model(self.seed, self.users.allowed)
         claude.respond, self.agents.respond = self.model.respond, agent_answer
-        self.fleet = Fleet(zoe)
+        self.fleet = Fleet(zoe, self.wire)
         self.faults = Faults(self.seed, self.fleet, server, self.wire, self.telegram)
 
     async def run(self):

@@ -48,7 +48,8 @@ def test_answers_out_of_order():
 async def test_a_step_that_nobody_approved():
     model = Model(1, allowed={("g7", 1)})
     for number in (1, 2):
-        model.respond(Request({"messages": [{"content": f"g7 Your step: Do part {number}"}]}))
+        task = f"The plan's goal: g7\n\nYour step: Do part {number}"
+        model.respond(Request({"messages": [{"content": task}]}))
     assert model.unapproved == ["step 2 of g7"]
 
 
