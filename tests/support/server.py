@@ -42,6 +42,8 @@ class Proxy:
         #: Each of these loses the reply to the next request that holds it.
         self.lose_reply_to = []
         self.broken = 0
+        #: Sees each request just before the server does.
+        self.on_request = lambda _: None
 
     async def __aenter__(self):
         self._listener = await asyncio.start_server(self._relay, "127.0.0.1", 0)
@@ -63,6 +65,7 @@ class Proxy:
                     return
                 if mark := next((mark for mark in self.lose_reply_to if mark in data), None):
                     doomed = mark
+                self.on_request(data)
                 to_server.write(data)
 
         async def replies():

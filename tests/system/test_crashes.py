@@ -127,6 +127,23 @@ async def test_a_frozen_workers_job_moves_on_and_it_wakes_to_do_no_harm(zoe, tel
     assert (telegram.texts(), await zoe.spent()) == (["Re: hi"], spent)
 
 
+async def test_a_notifier_frozen_on_the_brink_of_a_send_wakes_to_send_nothing(zoe, telegram, proxy):
+    def freeze_at_the_last_write(request):
+        if b'"progress"' in request:
+            proxy.on_request = lambda _: None
+            frozen.suspend()
+
+    proxy.on_request = freeze_at_the_last_write
+    frozen = zoe.spawn("run", "notifier", REDIS_URL=proxy.url)
+    await zoe.until_running("notifier")
+    await zoe.start()
+    assert await telegram.ask("hi") == REPEAT_MARK + "Re: hi"
+    frozen.resume()
+    await until(lambda: "starts afresh" in frozen.output)
+    await telegram.ask("again")
+    assert telegram.texts() == [REPEAT_MARK + "Re: hi", "Re: again"]
+
+
 async def test_a_standby_waits_and_then_takes_over(zoe, telegram):
     active = zoe.spawn("run", *SERVICES)
     await zoe.until_running()

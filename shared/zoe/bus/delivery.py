@@ -1,5 +1,6 @@
 """One entry in the hands of this process, with the journal of what was done for it so far."""
 
+import time
 from functools import cached_property
 from itertools import chain
 
@@ -10,6 +11,9 @@ from zoe.bus.changes import Changes
 from zoe.bus.process import Process
 from zoe.bus.writer import Fence, Writer
 from zoe.messages.base import Message, from_fields
+
+#: Far less than a lease.
+_STALE_SECONDS = 2
 
 
 class Claimed(msgspec.Struct):
@@ -41,14 +45,20 @@ class Delivery:
         return int(self.journal.get(name) or 0)
 
     async def save(self, changes: Changes | None = None, /, **notes: str | int) -> None:
-        """Commit progress that a later delivery must not repeat. The entry stays open."""
+        """Commit progress that a later delivery must not repeat. The entry stays open.
+
+        It was still this process's a moment before this returns, so an outside call may follow.
+        """
         texts = self.pencilled | {name: str(value) for name, value in notes.items()}
         self.pencilled = {}
         changes = changes or Changes()
         if texts:
             changes.write("HSET", self.journal_key, *chain.from_iterable(texts.items()))
+        asked_at = time.time()  # Unlike the monotonic clock, this runs while a machine sleeps.
         await self._writer.commit(changes)
         self.journal |= texts
+        if time.time() - asked_at > _STALE_SECONDS:  # It may have frozen, and lost the entry.
+            await self._writer.commit(Changes())
 
     async def erase(self, name: str) -> None:
         """Safe from any task at any time, unlike a commit."""
