@@ -19,7 +19,7 @@ MEDIA_LANE: Final = "zoe:jobs:media"
 
 #: How many jobs of each lane may run at once, across all worker processes.
 LANE_LIMITS: Final = {
-    CHAT_LANE: 32,
+    CHAT_LANE: 64,
     GROUP_LANE: 4,
     SUBTASK_LANE: 6,
     DISPATCH_LANE: 3,

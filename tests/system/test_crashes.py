@@ -157,15 +157,15 @@ async def test_a_standby_waits_and_then_takes_over(zoe, telegram):
 
 
 async def test_a_lanes_limit_holds_across_worker_processes(zoe, telegram, claude):
-    gate, users = claude.hold(), range(600, 640)
+    gate, users = claude.hold(), range(600, 670)
     for _ in range(2):
         zoe.spawn("run", "workers")
     await zoe.until_running("workers", copies=2)
     await zoe.start("ingress", "router", "notifier", ALLOWED_USERS=",".join(map(str, users)))
     for user in users:
         telegram.write("hi", user)
-    await until(lambda: len(claude.in_flight) >= 32)
-    assert "40 jobs in hand" in await telegram.ask("/status", users[0])
-    assert (await zoe.store.call("XPENDING", keys.CHAT_LANE, keys.GROUP))["pending"] == 32
+    await until(lambda: len(claude.in_flight) >= 64)
+    assert "70 jobs in hand" in await telegram.ask("/status", users[0])
+    assert (await zoe.store.call("XPENDING", keys.CHAT_LANE, keys.GROUP))["pending"] == 64
     gate.set()
-    await until(lambda: len(telegram.shown) == 41)
+    await until(lambda: len(telegram.shown) == 71)
