@@ -1,6 +1,7 @@
 """Any set of services in one process."""
 
 import asyncio
+import gc
 import logging
 import signal
 from contextlib import AsyncExitStack
@@ -49,6 +50,8 @@ async def run_services(
             for name in services:
                 if check := getattr(_module(name), "check", None):
                     check(settings)
+            gc.freeze()
+            gc.enable()
             await run_until(stop, settings, services, state, link)
 
     await alongside(run, partial(keep_pulse, link))

@@ -1,5 +1,6 @@
 """`zoe run`, from the first line of its start to its exit."""
 
+import gc
 import sys
 
 from zoe.build import SERVICES
@@ -14,6 +15,7 @@ from zoe.startup.state import StartupState
 
 
 def main() -> None:
+    gc.disable()  # Imports make many objects and no garbage. `run_services` turns it on again.
     names = {*sys.argv[1:]}
     link = link_to_supervisor()
     # A supervisor writes the first line itself, and alone knows whether a failure is the last.
