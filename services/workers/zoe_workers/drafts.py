@@ -1,16 +1,19 @@
 """Shows that an answer is on its way, and then the answer as it grows."""
 
-from contextlib import suppress
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import anyio
 import msgspec
 from redis.exceptions import RedisError
 
 from zoe import keys
-from zoe.bus.store import Store
+from zoe.bus.store import Store, entry_time
 from zoe.messages.base import ChatMessage
 from zoe.messages.talk import Draft
 from zoe_workers.model.replies import Reply
+from zoe_workers.work import Work
 
 _FIRST_AFTER = 0.3  # An answer that is quicker than this needs no preview.
 _EVERY = 0.25
@@ -39,3 +42,14 @@ class Drafts:
                 with suppress(RedisError, OSError):  # A preview is not worth waiting for.
                     await self._store.redis.publish(keys.DRAFTS, msgspec.json.encode(draft))
             await anyio.sleep(_EVERY)
+
+
+@contextmanager
+def previewing(work: Work, about: ChatMessage) -> Iterator[Drafts]:
+    """Shows that ZOE is at work for as long as the block runs."""
+    drafts = Drafts(work.store, about, entry_time(work.delivery.id))
+    showing = asyncio.create_task(drafts.run())
+    try:
+        yield drafts
+    finally:
+        showing.cancel()

@@ -1,12 +1,10 @@
 """One turn in a group. It reads no record but the caps, and has no tools."""
 
-import asyncio
 from datetime import UTC, datetime
 
-from zoe.bus.store import entry_time
 from zoe.messages.groups import GroupAnswered, RunGroupTurn
 from zoe.records import History, Line
-from zoe_workers.drafts import Drafts
+from zoe_workers.drafts import previewing
 from zoe_workers.prompts import chat_request
 from zoe_workers.tools.loop import Dialogue
 from zoe_workers.tools.reach import Reach
@@ -30,9 +28,6 @@ async def run_group_turn(work: Work, job: RunGroupTurn) -> GroupAnswered:
     system = _SYSTEM.format(today=datetime.now(UTC))
     request = chat_request(job.model, history, []) | {"system": system, "max_tokens": 4096}
     reach = Reach([], private=False, outside=True, can_ask=False)
-    typing = asyncio.create_task(Drafts(work.store, job, entry_time(work.delivery.id)).run())
-    try:
+    with previewing(work, job):
         reply = await Dialogue(work, request, reach).answer("group")
-    finally:
-        typing.cancel()
     return GroupAnswered(**work.result_fields(job), text=reply.text, cut_short=reply.is_cut_short)

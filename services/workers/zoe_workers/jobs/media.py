@@ -1,14 +1,12 @@
 """Reads one message's attachments: all of them, or none."""
 
-import asyncio
 from importlib.util import find_spec
 
 from zoe import keys
-from zoe.bus.store import entry_time
 from zoe.messages.media import Attachment, MediaRead, ReadMedia, excess, refusal
 from zoe.records import FileRef
 from zoe.redaction import redact
-from zoe_workers.drafts import Drafts
+from zoe_workers.drafts import previewing
 from zoe_workers.media import shelf
 from zoe_workers.media.content import Content, Document, Picture, Speech, UnreadableError
 from zoe_workers.media.sandbox import read_apart
@@ -30,11 +28,8 @@ async def read_media(work: Work, job: ReadMedia) -> MediaRead:
     (was_stopped,) = await work.read(keys.stopped(job.job_id))
     if was_stopped:
         raise GiveUp("stopped")
-    typing = asyncio.create_task(Drafts(work.store, job, entry_time(work.delivery.id)).run())
-    try:
+    with previewing(work, job):
         return await _read_all(work, job)
-    finally:
-        typing.cancel()
 
 
 async def _read_all(work: Work, job: ReadMedia) -> MediaRead:

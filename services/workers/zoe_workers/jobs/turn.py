@@ -1,15 +1,13 @@
 """One chat turn."""
 
-import asyncio
 from collections import Counter
 
 import msgspec
 
-from zoe.bus.store import entry_time
 from zoe.memory import SHARED, Memory
 from zoe.messages.jobs import RunTurn, TurnAnswered
 from zoe.records import History, Turns, conversation
-from zoe_workers.drafts import Drafts
+from zoe_workers.drafts import previewing
 from zoe_workers.media import shelf
 from zoe_workers.model.replies import Json
 from zoe_workers.prompts import chat_request, remembered, take_turn
@@ -28,14 +26,11 @@ class _Question(msgspec.Struct):
 async def run_turn(work: Work, job: RunTurn) -> TurnAnswered:
     question = await _question(work, job)
     work.taken = question.taken
-    drafts = Drafts(work.store, job, entry_time(work.delivery.id))
     reach = question.reach
-    dialogue = Dialogue(work, await shelf.fill(work.store, question.request), reach, drafts.follow)
-    previews = asyncio.create_task(drafts.run())
-    try:
+    request = await shelf.fill(work.store, question.request)
+    with previewing(work, job) as drafts:
+        dialogue = Dialogue(work, request, reach, drafts.follow)
         reply = await dialogue.answer("chat")
-    finally:
-        previews.cancel()
     tokens = sum((Counter(each.tokens) for each in dialogue.replies), Counter[str]())
     return TurnAnswered(
         **work.result_fields(job),
