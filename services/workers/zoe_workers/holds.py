@@ -9,6 +9,8 @@ from zoe.bus.changes import Changes
 from zoe.bus.writer import FencedError
 from zoe.ledger import Cap, Hold, plan_account
 from zoe.messages.base import Message
+from zoe.messages.events import Alert
+from zoe.money import usd
 from zoe.records import PLAN_LIFETIME
 from zoe_workers.model.fitting import Room
 from zoe_workers.work import GiveUp, Work
@@ -62,3 +64,10 @@ async def settle(work: Work, hold: Hold, cost: int, event: Message, **notes: str
         if account.startswith(plan_account("")):
             changes.write("EXPIRE", keys.spent(account), 2 * PLAN_LIFETIME)
     await work.delivery.save(changes.publish(event), hold="", cost=work.cost + cost, **notes)
+
+
+async def report_overshoot(work: Work, hold: Hold, cost: int, what: str) -> None:
+    if cost > hold.amount:
+        text = f"A {what} cost {usd(cost)}, above the {usd(hold.amount)} set aside."
+        alert = Alert(trace_id=work.delivery.message.trace_id, topic="overshoot", text=text)
+        await work.delivery.save(Changes().publish(alert))

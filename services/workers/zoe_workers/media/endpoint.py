@@ -8,13 +8,11 @@ from pathlib import PurePosixPath
 import aiohttp
 import msgspec
 
-from zoe.bus.changes import Changes
 from zoe.ledger import Hold
-from zoe.messages.events import Alert
 from zoe.messages.media import Attachment, Transcription
-from zoe.money import DOLLAR, usd
+from zoe.money import DOLLAR
 from zoe.settings import Settings
-from zoe_workers.holds import settle, try_to_hold
+from zoe_workers.holds import report_overshoot, settle, try_to_hold
 from zoe_workers.media.content import UnreadableError
 from zoe_workers.media.download import Download, may_pass
 from zoe_workers.media.waiting import UnavailableError, unless_stopped
@@ -78,10 +76,7 @@ async def transcribe_remotely(work: Work, attachment: Attachment, audio: Downloa
     billed = (answer.usage and answer.usage.seconds) or attachment.seconds
     cost = _price(settings, billed) if billed > 0 else None
     await book(cost, "ok", **{note: answer.text})
-    if cost and cost > hold.amount:
-        text = f"A transcription cost {usd(cost)}, above the {usd(hold.amount)} set aside."
-        alert = Alert(trace_id=trace_id, topic="overshoot", text=text)
-        await work.delivery.save(Changes().publish(alert))
+    await report_overshoot(work, hold, cost or 0, "transcription")
     return answer.text
 
 

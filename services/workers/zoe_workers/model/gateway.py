@@ -8,11 +8,10 @@ from functools import partial
 import anyio
 import msgspec
 
-from zoe.bus.changes import Changes
 from zoe.ledger import Hold
-from zoe.messages.events import Alert, ClaudeCall
-from zoe.money import DOLLAR, usd
-from zoe_workers.holds import open_hold, settle, try_to_hold
+from zoe.messages.events import ClaudeCall
+from zoe.money import DOLLAR
+from zoe_workers.holds import open_hold, report_overshoot, settle, try_to_hold
 from zoe_workers.model.fitting import Lower, Refuse, Room, Wait, fit, most_input_tokens
 from zoe_workers.model.loading import Claude
 from zoe_workers.model.replies import CallError, Json, Reply
@@ -60,10 +59,7 @@ async def ask(
     cost = claude.prices.actual(hold.model, reply.usage)
     notes = {f"reply:{step}": msgspec.json.encode(reply).decode()}
     await _settle(work, hold, reply, cost, reply.stop_reason, began, notes)
-    if cost > hold.amount:
-        text = f"A {hold.purpose} call cost {usd(cost)}, above the {usd(hold.amount)} set aside."
-        alert = Alert(trace_id=work.delivery.message.trace_id, topic="overshoot", text=text)
-        await work.delivery.save(Changes().publish(alert))
+    await report_overshoot(work, hold, cost, f"{hold.purpose} call")
     return reply
 
 
