@@ -1,7 +1,21 @@
 """What each user has in hand, and the numbers by which they call it."""
 
 from zoe.records import Record
-from zoe_router.step import Step
+from zoe_router.step import Place, Step
+
+
+class Matter(Record):
+    """A plan, task or approval: whose it is, and where it is talked of."""
+
+    id: str = ""
+    user: int = 0
+    chat: int = 0
+    thread: int = 0
+    trace_id: str = ""
+
+    @property
+    def place(self) -> Place:
+        return Place(self.chat, self.thread)
 
 
 class Desk(Record):

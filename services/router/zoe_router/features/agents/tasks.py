@@ -8,7 +8,7 @@ from zoe.money import usd
 from zoe.records import Record
 from zoe.text import clip
 from zoe_router.features.approvals import cards
-from zoe_router.features.desk import next_number
+from zoe_router.features.desk import Matter, next_number
 from zoe_router.step import Place, Step
 
 MOST_AN_HOUR = 5
@@ -19,16 +19,11 @@ _HOUR = 3600
 _LISTED = 5
 
 
-class AgentTask(Record):
+class AgentTask(Matter):
     kind = "agent-task"
     lifetime = 90 * 86400
 
-    id: str = ""
     agent: str = ""
-    user: int = 0
-    chat: int = 0
-    thread: int = 0
-    trace_id: str = ""
     #: The request, to which the result is a reply.
     message_id: int = 0
     title: str = ""
@@ -45,10 +40,6 @@ class AgentTask(Record):
     #: Where it is a step of a plan.
     plan_id: str = ""
     step_id: str = ""
-
-    @property
-    def place(self) -> Place:
-        return Place(self.chat, self.thread)
 
     @property
     def job_id(self) -> str:

@@ -7,9 +7,8 @@ from typing import Any, Literal
 
 from zoe.messages.plans import ApprovalChanged, ApprovalDue
 from zoe.messages.talk import Button
-from zoe.records import Record
 from zoe.text import in_plain_sight
-from zoe_router.features.desk import Desk, next_number
+from zoe_router.features.desk import Desk, Matter, next_number
 from zoe_router.step import Place, Step
 
 OPEN_SECONDS = 24 * 3600
@@ -23,19 +22,14 @@ _FOOTERS: dict[Outcome, str] = {
 }
 
 
-class Approval(Record):
+class Approval(Matter):
     kind = "approval"
     lifetime = 60 * 86400
 
-    id: str = ""
     #: A row of `KINDS`, and what that kind needs to find its work.
     of: str = ""
     subject: str = ""
     title: str = ""
-    user: int = 0
-    chat: int = 0
-    thread: int = 0
-    trace_id: str = ""
     version: int = 1
     state: Literal["open", Outcome] = "open"
     expires_at: float = 0.0
@@ -43,10 +37,6 @@ class Approval(Record):
     items: tuple[str, ...] = ()
     #: Any reply to the card is then an answer to them.
     has_questions: bool = False
-
-    @property
-    def place(self) -> Place:
-        return Place(self.chat, self.thread)
 
     @property
     def about(self) -> str:

@@ -6,8 +6,8 @@ from typing import Literal
 import msgspec
 
 from zoe.messages.plans import Subtask
-from zoe.records import PLAN_LIFETIME, Record
-from zoe_router.step import Place
+from zoe.records import PLAN_LIFETIME
+from zoe_router.features.desk import Matter
 
 MOST_AT_ONCE = 3
 
@@ -42,15 +42,10 @@ class Run(msgspec.Struct, omit_defaults=True):
         return self.state == "done" and (not self.task.gate or self.gate == "passed")
 
 
-class Plan(Record):
+class Plan(Matter):
     kind = "plan"
     lifetime = PLAN_LIFETIME
 
-    id: str = ""
-    user: int = 0
-    chat: int = 0
-    thread: int = 0
-    trace_id: str = ""
     #: The trace of the user's latest move, which the plan's next message answers.
     prompted_by: str = ""
     status: Literal["planning", "proposed", "running", "stopping", "ended"] = "planning"
@@ -70,10 +65,6 @@ class Plan(Record):
     #: Its card; once it runs, the offer of a top-up.
     approval: str = ""
     top_up: Literal["", "asking", "closed"] = ""
-
-    @property
-    def place(self) -> Place:
-        return Place(self.chat, self.thread)
 
     @property
     def amended_goal(self) -> str:
