@@ -154,17 +154,14 @@ class Sending:
         await self._delivery.save(changes, progress=progress, **notes)
 
     def _failed(self, error: str, *, unconfirmed: bool = False) -> Changes:
+        changes = note_shown(Changes(), self._send, ())
+        if self._send.job_id:
+            return changes.publish(self._post_ended("unknown" if unconfirmed else "failed", error))
         post = self._send if unconfirmed else None
-        failed = SendFailed(**self._about, error=error, unconfirmed=post)
-        ended = self._ended("unknown" if unconfirmed else "failed", error)
-        return note_shown(Changes(), self._send, ()).publish(ended[0] if ended else failed)
+        return changes.publish(SendFailed(**self._about, error=error, unconfirmed=post))
 
-    def _ended(self, outcome: Outcome, text: str) -> list[ActionEnded]:
-        """Nothing, unless it is an approved post."""
-        job_id = self._send.job_id
-        return [ActionEnded(**self._about, job_id=job_id, outcome=outcome, text=text)] * bool(
-            job_id
-        )
+    def _post_ended(self, outcome: Outcome, text: str) -> ActionEnded:
+        return ActionEnded(**self._about, job_id=self._send.job_id, outcome=outcome, text=text)
 
     def _delivered(self, parts: list[Part], edit: int) -> Changes:
         send, ids, changes = self._send, self._progress.message_ids, Changes()
@@ -176,7 +173,8 @@ class Sending:
             changes.write("SET", keys.slot(send.slot), slot, "EX", _SLOT_LIFETIME)
         for message_id in () if edit else ids:
             link_message(changes, send.chat, message_id, send.trace_id)
-        changes.publish(*self._ended("done", link_to(send.chat, ids[-1])))
+        if send.job_id:
+            changes.publish(self._post_ended("done", link_to(send.chat, ids[-1])))
         return changes.publish(receipt(send, tuple(ids), edited=bool(edit)))
 
 
