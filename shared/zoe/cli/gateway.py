@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from zoe.runtime import STARTUP_JSON
 from zoe.settings import load_settings
 
 app = typer.Typer(help="Pair with, run or inspect an OpenClaw gateway.", no_args_is_help=True)
@@ -24,7 +25,7 @@ def pair() -> None:
 def run(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
     startup_json: Annotated[
-        bool, typer.Option("--startup-json", help="JSON lines on stdout, and logs on stderr.")
+        bool, typer.Option(STARTUP_JSON, help="JSON lines on stdout, and logs on stderr.")
     ] = False,
     port: Annotated[int, typer.Option(min=1, max=65535, help="For /startup and /ws.")] = 8471,
     stuck_after: Annotated[float, typer.Option(min=1, help="Seconds without progress.")] = 120,

@@ -2,7 +2,6 @@
 
 import base64
 import logging
-import sys
 import time
 from collections.abc import Awaitable, Callable
 from datetime import date
@@ -22,6 +21,7 @@ from zoe.reports.activity import read_activity
 from zoe.reports.cost import Costs, describe_costs, read_costs, whole_month
 from zoe.reports.digest import describe_activity, trace_buttons
 from zoe.reports.periods import Period
+from zoe.runtime import PYTHON
 from zoe.runtime.context import Context
 
 log = logging.getLogger("zoe")
@@ -80,7 +80,7 @@ async def _chart(costs: Costs) -> str:
         "cap": costs.cap,
         "projection": costs.projection,
     }
-    command = [sys.executable, "-P", "-m", "zoe_digest.reporting.chart"]
+    command = [*PYTHON, "zoe_digest.reporting.chart"]
     drawn = await anyio.run_process(command, input=msgspec.json.encode(figures), check=False)
     if drawn.returncode:
         log.error("Could not draw the chart: %s", drawn.stderr.decode(errors="replace"))

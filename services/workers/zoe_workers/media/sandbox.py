@@ -3,12 +3,12 @@
 import logging
 import os
 import signal
-import sys
 from dataclasses import fields
 
 import anyio
 import msgspec
 
+from zoe.runtime import PYTHON
 from zoe.settings import Settings
 from zoe_workers.media.content import Content, Document, Speech, UnreadableError
 
@@ -22,7 +22,7 @@ async def read_apart(task: Document | Speech) -> Content:
     seconds = TIME_LIMITS[type(task)]
     settings = {setting.metadata["name"] for setting in fields(Settings)}
     ended = await anyio.run_process(
-        [sys.executable, "-P", "-m", "zoe_workers.media.readers", str(seconds)],
+        [*PYTHON, "zoe_workers.media.readers", str(seconds)],
         input=msgspec.msgpack.encode(task),
         env={name: value for name, value in os.environ.items() if name not in settings},
         start_new_session=True,  # Ctrl-C is for the worker, which finishes its jobs first.
