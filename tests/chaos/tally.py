@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
+from tests.support.journals import stray_journals
 from zoe import keys
 from zoe.money import usd
 from zoe_notifier.requests import REPEAT_MARK
@@ -108,13 +109,13 @@ def over_caps(calls, settings, booked):
 
 
 async def left_behind(store):
-    found = []
+    found = await stray_journals(store)
     for stream in keys.WORK_STREAMS:
         if held := (await store.call("XPENDING", stream, keys.GROUP))["pending"]:
             found.append(f"{held} slots of {stream}")
     tokens = {keys.WRITES_PREFIX + name for name in await store.call("HKEYS", keys.PROCESSES)}
     for key in set(await store.call("KEYS", "*")) - tokens:
-        is_journal = key.startswith(keys.JOURNAL_PREFIX)
-        if is_journal or (not _LASTING.fullmatch(key) and await store.call("TTL", key) == -1):
+        is_judged = key in found or _LASTING.fullmatch(key)
+        if not is_judged and await store.call("TTL", key) == -1:
             found.append(key)
     return found

@@ -4,6 +4,7 @@ from tests.chaos import tally
 from tests.chaos.model import Model
 from tests.chaos.users import Written
 from tests.support.claude import Request
+from tests.support.plans import calling, card_for, report, step
 from tests.support.telegram import OWNER, Shown
 from zoe import keys
 from zoe.settings import parse_settings
@@ -66,3 +67,20 @@ async def test_what_is_left_behind(store):
     await store.call("XADD", keys.CHAT_LANE, "*", "job_id", "job")
     await store.call("XREADGROUP", "GROUP", keys.GROUP, "gone", "STREAMS", keys.CHAT_LANE, ">")
     assert await tally.left_behind(store) == [f"1 slots of {keys.CHAT_LANE}", keys.HOLDS]
+
+
+async def test_only_a_step_that_can_be_retried_from_its_cap_may_keep_a_journal(zoe, telegram, cast):
+    cast.plans(step(1, worker="research-worker"))
+    cast.worker = lambda _: calling(("fetch_url", {"url": "https://x.invalid"}), greedy=True)
+    await zoe.start(ZOE_PLAN_BUDGET_USD="0.1")
+    await telegram.tap(await card_for(telegram), "Approve")
+    await telegram.tap(await telegram.find("Raise it to"), "Reject")
+    await report(telegram)
+    await zoe.until_idle()
+    (kept,) = await zoe.store.call("KEYS", f"{keys.JOURNAL_PREFIX}*")
+    assert await tally.left_behind(zoe.store) == []
+
+    await zoe.store.call("COPY", kept, stray := f"{keys.JOURNAL_PREFIX}subtask:p1:st-1:2")
+    assert await tally.left_behind(zoe.store) == [stray]
+    await zoe.store.call("PERSIST", kept)
+    assert sorted(await tally.left_behind(zoe.store)) == [kept, stray]

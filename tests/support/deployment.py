@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.claude import API_KEY
+from tests.support.journals import stray_journals
 from tests.support.telegram import GUEST, OWNER, TOKEN
 from tests.support.waiting import until
 from zoe import keys
@@ -152,10 +153,9 @@ class Deployment:
     async def leftovers(self):
         """Journals and reservations, of which an idle ZOE has none."""
         await self.until_idle()
-        patterns = (f"{keys.JOURNAL_PREFIX}*", keys.HOLDS, keys.PARKED, keys.WOKEN)
-        found = [key for pattern in patterns for key in await self.store.call("KEYS", pattern)]
-        # A step that is paused at a cap keeps its journal, with an expiry.
-        return [key for key in found if await self.store.call("TTL", key) == -1]
+        ledger = (keys.HOLDS, keys.PARKED, keys.WOKEN)
+        held = [key for key in ledger if await self.store.call("EXISTS", key)]
+        return held + await stray_journals(self.store)
 
     async def close(self):
         for process in self.processes:
