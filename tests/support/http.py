@@ -22,8 +22,11 @@ class LocalServer:
 
 
 def free_port():
+    """Left in TIME_WAIT, so that the system gives it to no parallel test meanwhile."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        with socket.create_connection(address := listener.getsockname()):
+            listener.accept()[0].close()
+        return address[1]
 
 
 def hang_up(request):
