@@ -1,9 +1,7 @@
 """The one way to call a model: reserve the worst case, call, settle what it cost."""
 
 import time
-from bisect import bisect_right
 from collections.abc import Callable
-from functools import partial
 
 import anyio
 import msgspec
@@ -22,7 +20,6 @@ RETRY_WAITS = (1, 3, 8)
 _LONGEST_RETRY_AFTER = 120
 _CALL_DEADLINE = 600
 _WRITE_UP_TOKENS = 4096
-_LARGEST_REQUEST = 2_000_000
 
 
 async def ask(
@@ -67,9 +64,9 @@ def affordable_bytes(work: Work, model: str) -> int:
     """The largest request for which the job's own cap could still buy a useful answer."""
     if work.claude is None or not work.claude.prices.knows(model):
         return 0
-    price = partial(work.claude.prices.worst_case, model, output_tokens=_WRITE_UP_TOKENS)
     left = work.caps()[0].limit - work.cost
-    return bisect_right(range(_LARGEST_REQUEST), left, key=price) - most_input_tokens({})
+    tokens = work.claude.prices.affordable_input(model, left, _WRITE_UP_TOKENS)
+    return tokens - most_input_tokens({})
 
 
 async def settle_abandoned(work: Work) -> None:

@@ -1,7 +1,9 @@
 """What a call costs at worst, and what it did cost."""
 
 import math
+from bisect import bisect_right
 from decimal import Decimal
+from functools import lru_cache, partial
 from typing import Any
 
 import genai_prices
@@ -12,12 +14,15 @@ from zoe.money import DOLLAR
 from zoe.settings import Settings
 
 _PROVIDER = "anthropic"
+_MOST_INPUT_TOKENS = 2_000_000
 
 
 class Prices:
     def __init__(self, settings: Settings) -> None:
         self._configured = settings.prices
         self._known: dict[str, ModelPrice] = {}
+        # The search takes a sixth of a turn's time, and most turns repeat the last one's.
+        self.affordable_input = lru_cache(self._affordable_input)
         for model in settings.models.values():
             if not self.knows(model):
                 raise SetupError(
@@ -41,6 +46,10 @@ class Prices:
     def actual(self, model: str, usage: dict[str, Any]) -> int:
         reply = {"usage": usage}
         return self._cost(model, genai_prices.extract_usage(reply, provider_id=_PROVIDER).usage)
+
+    def _affordable_input(self, model: str, money: int, output_tokens: int) -> int:
+        price = partial(self.worst_case, model, output_tokens=output_tokens)
+        return bisect_right(range(_MOST_INPUT_TOKENS), money, key=price)
 
     def _cost(self, model: str, usage: Usage) -> int:
         return math.ceil(self._known[model].calc_price(usage)["total_price"] * DOLLAR)
