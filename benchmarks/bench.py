@@ -1,10 +1,10 @@
 """A started ZOE, and the arithmetic that all benchmarks share."""
 
-import asyncio
 import statistics
 import tempfile
 import time
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from tests.support.claude import Claude, echo
@@ -18,11 +18,11 @@ USERS = range(OWNER, OWNER + 51)
 
 
 @asynccontextmanager
-async def deployed(**settings):
+async def deployed(users=USERS, **settings):
     with tempfile.TemporaryDirectory(prefix="zoe-") as name:
         async with TelegramWithFiles() as telegram, Claude() as claude:
             env = environment(Path(name), telegram, claude) | settings
-            env["ALLOWED_USERS"] = ",".join(map(str, USERS))
+            env["ALLOWED_USERS"] = ",".join(map(str, users))
             env["ZOE_DAILY_BUDGET_USD"] = env["ZOE_MONTHLY_BUDGET_USD"] = "100000"
             async with Store(parse_settings(env)) as store:
                 zoe = Deployment(Path(name), env, store)
@@ -33,12 +33,7 @@ async def deployed(**settings):
 
 
 def slow_model(seconds):
-    def respond(request):
-        gate = asyncio.Event()
-        asyncio.get_running_loop().call_later(seconds, gate.set)
-        return echo(request, gate=gate)
-
-    return respond
+    return partial(echo, delay=seconds)
 
 
 async def answer_time(telegram, text, user=OWNER):

@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections import Counter
+from operator import sub
 
 import aiohttp
 
@@ -10,26 +12,59 @@ from benchmarks.bench import USERS, answer_time, command_time, deployed, slow_mo
 from tests.support.http import free_port
 from tests.support.plans import Cast, card_for, report
 from tests.support.waiting import until
+from zoe.reports.status import read_status
 
 _IN_CHAT = "hi,/help,/status,/budget,/trace,/pending,/plans,/list,/notes,/memory,/brief,/activity"
 _SEARCHES = "/list word77,/notes word77,/done the word5"
 
 
 async def workers():
+    """The lane's limit bounds the slow model's figure, and the cores bound the quick one's."""
+    chats = range(USERS.start, USERS.start + 200)
     for count in (1, 2, 4):
-        async with deployed() as (zoe, telegram, claude):
-            zoe.spawn("up", "--workers", str(count))
+        async with deployed(chats) as (zoe, telegram, claude):
+            up = zoe.spawn("up", "--workers", str(count))
             await zoe.until_running("workers", copies=count)
-            await asyncio.sleep(2 * count)  # Each loads the SDK.
-            claude.respond, began = slow_model(1), time.monotonic()
+            await _until_loaded(zoe.store)
+            for seconds, rounds in ((1, 5), (0.1, 10)):
+                claude.respond = slow_model(seconds)
+                began, used = time.monotonic(), _cpu_seconds(up)
+                await _converse(telegram, chats, rounds)
+                took = time.monotonic() - began
+                cores = [busy / took for busy in map(sub, _cpu_seconds(up), used)]
+                yield (
+                    f"{count}, 200 chats, {seconds} s model",
+                    f"{rounds * len(chats) / took:.0f} answers a second; cores for the store and"
+                    f" each process: {', '.join(f'{share:.2f}' for share in cores)}",
+                )
 
-            async def converse(user, telegram=telegram):
-                for _ in range(6):
-                    await telegram.ask("hi", user)
 
-            await asyncio.gather(*map(converse, USERS))
-            rate = 6 * len(USERS) / (time.monotonic() - began)
-            yield f"{count}, 51 chats, 1 s model", f"{rate:.0f} answers a second"
+async def _until_loaded(store):
+    async def all_have_the_sdk():
+        processes = (await read_status(store)).processes
+        return all("claude" in process.parts for process in processes)
+
+    await until(all_have_the_sdk)
+
+
+def _cpu_seconds(up):
+    children = sorted(up.children(), key=lambda child: child.pid)
+    return [sum(child.cpu_times()[:2]) for child in children]
+
+
+async def _converse(telegram, chats, rounds):
+    """Each chat writes again as soon as it has its answer."""
+    left, read = Counter(dict.fromkeys(chats, rounds)), len(telegram.shown)
+    for chat in chats:
+        telegram.write("hi", chat)
+    while left.total():
+        await until(lambda read=read: len(telegram.shown) > read)
+        for answer in telegram.shown[read:]:
+            assert answer.text == "Re: hi"
+            left[answer.chat] -= 1
+            if left[answer.chat]:
+                telegram.write("hi", answer.chat)
+        read = len(telegram.shown)
 
 
 async def doors():

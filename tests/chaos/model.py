@@ -1,6 +1,5 @@
 """A model that is slow, fails now and then, and names in each answer what it was asked."""
 
-import asyncio
 import re
 from collections import Counter, defaultdict
 from random import Random
@@ -34,8 +33,7 @@ class Model:
             if isinstance(fault, int):
                 return Refuse(fault, headers={"retry-after": "1"} if fault == 429 else {})
             answer.cut = fault
-        answer.greedy, answer.gate = self.greedy, asyncio.Event()
-        asyncio.get_running_loop().call_later(random.uniform(0, 0.6), answer.gate.set)
+        answer.greedy, answer.delay = self.greedy, random.uniform(0, 0.6)
         return answer
 
     def _answer(self, request):
@@ -57,9 +55,7 @@ class Model:
 
 def agent_answer(request):
     """The model behind the gateway, which takes long enough to outlive a worker."""
-    gate = asyncio.Event()
-    asyncio.get_running_loop().call_later(5, gate.set)
-    return Answer(f"Did {task_in(request)}", gate=gate)
+    return Answer(f"Did {task_in(request)}", delay=5)
 
 
 def task_in(request):

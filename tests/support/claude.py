@@ -35,6 +35,8 @@ class Answer:
     greedy: bool = False
     #: Stream the text, then wait for this before finishing.
     gate: asyncio.Event | None = None
+    #: Or wait for so many seconds. For load, where no test could open a gate for each.
+    delay: float = 0
     #: How the stream breaks after its content: "drop", "close" or "error".
     cut: str = ""
     searches: int = 0
@@ -198,6 +200,8 @@ async def _stream(http, request, answer):
             await emit("content_block_delta", index=index, delta=delta)
         if not answer.cut:
             await emit("content_block_stop", index=index)
+    if answer.delay:
+        await asyncio.sleep(answer.delay)
     if answer.gate:
         await answer.gate.wait()
     if answer.cut == "drop":
