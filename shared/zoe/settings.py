@@ -223,6 +223,9 @@ class Settings:
         return self.data_dir / "redis.sock"
 
 
+SETTING_NAMES = frozenset(setting.metadata["name"] for setting in fields(Settings))
+
+
 def parse_settings(values: Mapping[str, str]) -> Settings:
     _refuse_misspelt(values)
     parsed = {}
@@ -240,9 +243,8 @@ def parse_settings(values: Mapping[str, str]) -> Settings:
 
 def _refuse_misspelt(values: Mapping[str, str]) -> None:
     """A misspelt budget would otherwise leave the default in force without a word."""
-    names = [setting.metadata["name"] for setting in fields(Settings)]
-    for name in sorted(values.keys() - names):
-        if name.startswith("ZOE_") and (meant := get_close_matches(name, names, 1, cutoff=0.8)):
+    for name in sorted(values.keys() - SETTING_NAMES):
+        if name.startswith("ZOE_") and (meant := get_close_matches(name, SETTING_NAMES, 1, 0.8)):
             raise SetupError(f"{name} is not a setting: did you mean {meant[0]}?")
 
 

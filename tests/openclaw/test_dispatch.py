@@ -52,7 +52,7 @@ async def test_a_result_comes_with_what_the_model_billed(zoe, model):
     assert await task.told() == ["running"]
     (booked,) = await zoe.events("dispatch_cost")
     assert float(booked["cost_usd"]) == done.cost / DOLLAR and "unconfirmed" not in booked
-    assert (await zoe.store.record(GatewayState)).ready
+    assert (await zoe.store.record(GatewayState)).summary == "The gateway is ready."
     assert not await zoe.store.call("KEYS", f"{keys.JOURNAL_PREFIX}*")
     assert not await zoe.store.call("EXISTS", keys.HOLDS)
 

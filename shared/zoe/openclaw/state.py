@@ -6,7 +6,6 @@ from zoe.records import Record
 class GatewayState(Record):
     kind = "gateway"
 
-    ready: bool = False
     #: A sentence for the user; empty until a worker has looked.
     summary: str = ""
     checked_at: float = 0

@@ -20,8 +20,8 @@ async def watch_gateway(context: Context) -> None:
     settings, writer = context.settings, context.process.writer("gateway")
     unused = Session(next(iter(settings.agents), "main"), "check")
 
-    async def record(summary: str, *, ready: bool) -> None:
-        state = GatewayState(ready, summary, time.time())
+    async def record(summary: str) -> None:
+        state = GatewayState(summary, time.time())
         await writer.commit(Changes().put(GatewayState.key(), state))
 
     while settings.gateway_url:
@@ -30,8 +30,8 @@ async def watch_gateway(context: Context) -> None:
                 while True:
                     # What a task does first, and what a gateway that is draining refuses.
                     await gateway.call("chat.history", sessionKey=unused.key, limit=1)
-                    await record("The gateway is ready.", ready=True)
+                    await record("The gateway is ready.")
                     await wait_for(gateway.closed, _SECONDS_WHILE_READY)
         except GatewayError as trouble:
-            await record(str(trouble), ready=False)
+            await record(str(trouble))
             await anyio.sleep(max(getattr(trouble, "retry_after", 0), _SECONDS_OTHERWISE))

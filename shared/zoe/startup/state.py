@@ -21,7 +21,6 @@ class StartupState:
         self._started_at = self._updated_at = started_at or now_ms()
         self._live = False
         self._blockers: list[str] = []
-        self._pending_methods: list[str] = []
         self._accounts: dict[str, dict[str, Account]] = {}
         if started_at is None:
             self._tell([self._phase_line("booting")])
@@ -39,7 +38,7 @@ class StartupState:
             degraded=degraded,
             live=self._live,
             ready=complete and not degraded,
-            pending_methods=self._pending_methods,
+            pending_methods=[],  # Every call works as soon as the port is open.
             blockers=self._blockers or ([] if complete else [f"startup: {self._phase}"]),
             channels={
                 name: Channel(worst(each.status for each in accounts.values()), dict(accounts))
@@ -53,7 +52,6 @@ class StartupState:
         *,
         accounts: Mapping[tuple[str, str], Account] | None = None,
         blockers: Iterable[str] | None = None,
-        pending_methods: Iterable[str] | None = None,
         live: bool | None = None,
         **detail: object,
     ) -> None:
@@ -70,8 +68,6 @@ class StartupState:
         self._live = (self._live or phase == "http_listening") if live is None else live
         if blockers is not None:
             self._blockers = [redact(blocker) for blocker in blockers]
-        if pending_methods is not None:
-            self._pending_methods = list(pending_methods)
         lines = [
             line
             for (channel, account_id), account in (accounts or {}).items()

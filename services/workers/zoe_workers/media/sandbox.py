@@ -3,13 +3,12 @@
 import logging
 import os
 import signal
-from dataclasses import fields
 
 import anyio
 import msgspec
 
 from zoe.runtime import PYTHON
-from zoe.settings import Settings
+from zoe.settings import SETTING_NAMES
 from zoe_workers.media.content import Content, Document, Speech, UnreadableError
 
 log = logging.getLogger("zoe")
@@ -20,11 +19,10 @@ TIME_LIMITS = {Document: 60, Speech: 900}
 
 async def read_apart(task: Document | Speech) -> Content:
     seconds = TIME_LIMITS[type(task)]
-    settings = {setting.metadata["name"] for setting in fields(Settings)}
     ended = await anyio.run_process(
         [*PYTHON, "zoe_workers.media.readers", str(seconds)],
         input=msgspec.msgpack.encode(task),
-        env={name: value for name, value in os.environ.items() if name not in settings},
+        env={name: value for name, value in os.environ.items() if name not in SETTING_NAMES},
         start_new_session=True,  # Ctrl-C is for the worker, which finishes its jobs first.
         check=False,
     )
