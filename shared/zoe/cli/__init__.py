@@ -1,5 +1,6 @@
 """The `zoe` command. Each subcommand imports what it needs, so that all of them start quickly."""
 
+import gc
 import os
 import sys
 from collections.abc import Awaitable, Callable
@@ -161,6 +162,7 @@ def restore(file: Annotated[str, typer.Argument(help="A path, or - for stdin.")]
 def _run(command: Callable[[], Awaitable[int | None]]) -> None:
     import anyio
 
+    gc.freeze()  # Or the exit sifts through all that was imported, for a sixth of the time.
     raise typer.Exit(anyio.run(command, backend_options={"use_uvloop": True}) or 0)
 
 
