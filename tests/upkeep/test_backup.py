@@ -1,6 +1,7 @@
 import asyncio
 import io
 import json
+import signal
 import stat
 import subprocess
 import time
@@ -204,7 +205,7 @@ async def test_an_export_is_of_one_moment_while_writes_go_on(zoe):
 
 async def test_an_export_that_a_write_slips_into_fails_and_keeps_the_older_file(zoe, monkeypatch):
     await zoe.store.prepare()
-    (older := zoe.folder / "a.jsonl").write_text("older")
+    (older := zoe.folder / "a.jsonl").write_bytes(WHOLE)
     read_page = exporting._read_page
 
     async def with_a_lapse(*args):
@@ -215,7 +216,7 @@ async def test_an_export_that_a_write_slips_into_fails_and_keeps_the_older_file(
     monkeypatch.setattr(exporting, "_read_page", with_a_lapse)
     with pytest.raises(SetupError, match="changed while it was read"):
         await exporting.export(parse_settings(zoe.env), str(older))
-    assert older.read_text() == "older"
+    assert older.read_bytes() == WHOLE
 
 
 async def test_a_store_that_zoe_never_used_does_not_pass_for_a_backup(zoe):
@@ -234,3 +235,49 @@ async def test_a_snapshot_that_redis_saves_meanwhile_is_no_change(zoe, monkeypat
     monkeypatch.setattr(exporting, "_read_page", with_a_save)
     await exporting.export(parse_settings(zoe.env), str(zoe.folder / "a.jsonl"))
     assert keys.FORMAT in (zoe.folder / "a.jsonl").read_text()
+
+
+async def test_an_export_replaces_only_an_earlier_one(zoe):
+    await zoe.store.prepare()
+    (settings := zoe.folder / ".env").write_text("A=1")
+    assert "is not an export" in (await zoe.run("export", ".env")).err
+    assert settings.read_text() == "A=1"
+    assert "not a plain file" in (await zoe.run("export", "/dev/stdout")).err
+    for content in (b"", WHOLE):
+        (file := zoe.folder / "a.jsonl").write_bytes(content)
+        assert (await zoe.run("export", "a.jsonl")).code == 0
+        assert keys.FORMAT in file.read_text()
+
+
+async def test_a_server_that_may_evict_takes_no_import(zoe, server):
+    await zoe.store.call("CONFIG SET", "maxmemory", "1gb", "maxmemory-policy", "volatile-lru")
+    assert "noeviction" in (await zoe.run("import", "-", input=WHOLE)).err
+    assert contents(server.url) == {}
+
+
+def signal_at(proxy, mark, process, ending):
+    def watch(request):
+        if mark in request:
+            proxy.on_request = lambda _: None
+            process.send_signal(ending)
+
+    proxy.on_request = watch
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+async def test_an_interrupted_export_leaves_no_draft_and_keeps_the_older_file(zoe, proxy, ending):
+    await zoe.store.prepare()
+    (backups := zoe.folder / "backups").mkdir()
+    (older := backups / "a.jsonl").write_bytes(WHOLE)
+    export = zoe.spawn("export", older, REDIS_URL=proxy.url)
+    signal_at(proxy, b"SCAN", export, ending)
+    assert (await export.exit_code(), export.output) == (128 + ending, "")
+    assert ([*backups.iterdir()], older.read_bytes()) == ([older], WHOLE)
+
+
+async def test_ctrl_c_ends_an_import_and_leaves_nothing(zoe, server, proxy):
+    (zoe.folder / "a.jsonl").write_bytes(WHOLE)
+    restore = zoe.spawn("import", "a.jsonl", REDIS_URL=proxy.url)
+    signal_at(proxy, b":zoe:1", restore, signal.SIGINT)
+    assert (await restore.exit_code(), restore.output) == (130, "")
+    assert contents(server.url) == {}

@@ -13,10 +13,10 @@ from zoe.errors import SetupError
 @contextmanager
 def private_file(path: Path) -> Iterator[IO[bytes]]:
     """Has mode 600 from its first byte, and replaces what `path` leads to only once it is whole."""
-    target = path.resolve()
-    if target.exists() and not target.is_file():
-        raise SetupError(f"{path} is not a plain file: name one.")
     try:
+        if path.exists() and not path.is_file():
+            raise SetupError(f"{path} is not a plain file: name one.")
+        target = path.resolve()
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".zoe-") as folder:
             draft = Path(folder) / target.name
             draft.touch(0o600)

@@ -1,7 +1,7 @@
 """`zoe export`: the store as it was at one moment."""
 
-import re
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -15,9 +15,10 @@ import anyio
 from zoe import keys
 from zoe.bus.changes import timestamp
 from zoe.bus.store import Store
-from zoe.cli.backup.file import ExportWriter
-from zoe.cli.backup.raw import key_pages, run_all
+from zoe.cli.backup.file import ExportWriter, is_export
+from zoe.cli.backup.raw import key_pages, read_info, run_all
 from zoe.cli.backup.shapes import Reading, read_key
+from zoe.cli.backup.signals import ended_by
 from zoe.cli.files import private_file
 from zoe.cli.stores import reach_store
 from zoe.errors import SetupError
@@ -39,7 +40,9 @@ class _Mark(NamedTuple):
 
 async def export(settings: Settings, target: str) -> None:
     if target != "-":
-        with private_file(Path(target)) as file:
+        with private_file(path := Path(target)) as file:
+            if path.exists() and path.stat().st_size and not is_export(path):
+                raise SetupError(f"{path} is not an export, so it stays: name another file.")
             count = await _write(settings, file)
     else:
         try:
@@ -54,19 +57,24 @@ async def export(settings: Settings, target: str) -> None:
 
 
 async def _write(settings: Settings, file: IO[bytes]) -> int:
-    async with reach_store(settings, raw=True) as store:
-        if not await store.call("EXISTS", keys.FORMAT):
-            raise SetupError("There is nothing to export: check ZOE_DATA_DIR and REDIS_URL.")
-        writer, count = ExportWriter(file, timestamp(time.time())), 0
-        async with _held_still(store):
-            mark = await _unchanged(store)
-            async for page in key_pages(store, keys.PREFIX):
-                names = [name for name in page if _moves(name)]
-                await _read_page(store, names, writer)
-                count += len(names)
-                mark = await _unchanged(store, mark)
-            await _unchanged(store, mark)
-        writer.seal()
+    with ended_by(signal.SIGINT, signal.SIGTERM):
+        async with reach_store(settings, raw=True) as store:
+            return await _read_store(store, file)
+
+
+async def _read_store(store: Store, file: IO[bytes]) -> int:
+    if not await store.call("EXISTS", keys.FORMAT):
+        raise SetupError("There is nothing to export: check ZOE_DATA_DIR and REDIS_URL.")
+    writer, count = ExportWriter(file, timestamp(time.time())), 0
+    async with _held_still(store):
+        mark = await _unchanged(store)
+        async for page in key_pages(store, keys.PREFIX):
+            names = [name for name in page if _moves(name)]
+            await _read_page(store, names, writer)
+            count += len(names)
+            mark = await _unchanged(store, mark)
+        await _unchanged(store, mark)
+    writer.seal()
     return count
 
 
@@ -115,7 +123,7 @@ async def _pause(store: Store) -> None:
 
 async def _unchanged(store: Store, since: _Mark | None = None) -> _Mark:
     """Shows that the pause held. Asked often, as the count also falls, when Redis saves."""
-    info = dict(re.findall(r"(\w+):(\w+)", await store.call("INFO", "server", "persistence")))
+    info = await read_info(store, "server", "persistence")
     mark = _Mark(info["run_id"], int(info["rdb_changes_since_last_save"]))
     if since and (mark.run != since.run or mark.changes > since.changes):
         raise SetupError("The store changed while it was read, so there is no export: retry.")

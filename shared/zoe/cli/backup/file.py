@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from zoe.errors import SetupError
@@ -51,6 +52,11 @@ def read_pieces(file: IO[bytes]) -> Iterator[Piece]:
             case _:
                 raise damaged(f"is cut short or damaged at line {number}")
     raise damaged("is cut short")
+
+
+def is_export(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b'{"zoe_export":' in file.readline(_LONGEST_HEADER)
 
 
 def damaged(how: str) -> SetupError:

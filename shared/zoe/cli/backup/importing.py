@@ -1,6 +1,7 @@
 """`zoe import`: builds the keys under other names, then gives all their own in one step."""
 
 import secrets
+import signal
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -12,8 +13,9 @@ from redis.exceptions import ResponseError
 from zoe import keys
 from zoe.bus.store import Store
 from zoe.cli.backup.file import damaged, read_pieces
-from zoe.cli.backup.raw import key_pages, run_all
+from zoe.cli.backup.raw import key_pages, read_info, run_all
 from zoe.cli.backup.shapes import Command, commands_for
+from zoe.cli.backup.signals import ended_by
 from zoe.cli.stores import reach_store
 from zoe.errors import SetupError
 from zoe.settings import Settings
@@ -24,16 +26,21 @@ _BATCH_CHARACTERS = 500_000
 
 async def restore(settings: Settings, source: str) -> None:
     try:
-        with nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb") as file:
+        with (
+            nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb") as file,
+            ended_by(signal.SIGINT),
+        ):
             async with reach_store(settings, raw=True) as store:
                 count = await _restore(store, file)
     except OSError as error:
         raise SetupError(f"{source} cannot be read: {error.strerror}.") from None
-    print(f"Imported {counted(count, 'key')}. Start ZOE here, and leave the old one stopped.")
+    print(f"Imported {counted(count, 'key')}.")
+    print("Check this store with `zoe doctor`, start ZOE on it, and leave the old one stopped.")
 
 
 async def _restore(store: Store, file: IO[bytes]) -> int:
     await _refuse_unless_empty(store)
+    await _refuse_if_it_evicts(store)
     stage = f"{keys.IMPORT_PREFIX}{secrets.token_hex(4)}:"
     # The newest import wins, and so may remove what an earlier one, killed or not, has built.
     await store.call("SET", keys.IMPORTING, stage, "EX", 86400)
@@ -81,6 +88,12 @@ async def _refuse_unless_empty(store: Store) -> None:
             "This store is not empty. Import into a new ZOE_DATA_DIR or an empty Redis,"
             " before ZOE first starts on it."
         )
+
+
+async def _refuse_if_it_evicts(store: Store) -> None:
+    memory = await read_info(store, "memory")
+    if int(memory["maxmemory"]) and memory["maxmemory_policy"] != "noeviction":
+        raise SetupError("This Redis drops keys when full: give it `maxmemory-policy noeviction`.")
 
 
 async def _remove(store: Store, prefix: str) -> None:

@@ -1,5 +1,6 @@
 """Many commands at a time, on a store that was reached `raw`."""
 
+import re
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
@@ -24,3 +25,7 @@ async def key_pages(store: Store, prefix: str) -> AsyncIterator[list[str]]:
         cursor, names = await store.call("SCAN", cursor or 0, "MATCH", f"{prefix}*", "COUNT", 250)
         if names:
             yield names
+
+
+async def read_info(store: Store, *sections: str) -> dict[str, str]:
+    return dict(re.findall(r"(\w+):(\S+)", await store.call("INFO", *sections)))
