@@ -5,15 +5,17 @@ from email.utils import formatdate
 from pathlib import Path
 
 import pytest
+from aiohttp import web
 
 from tests.support.github import GITHUB_TOKEN, REPO
 from tests.support.http import LocalServer, free_port
 from tests.support.neynar import Neynar
 from tests.support.telegram import TOKEN
 from zoe import keys
-from zoe.cli.checks import check_clock
+from zoe.cli.checks import check_claude, check_clock, compare_clocks
 from zoe.errors import SetupError
 from zoe.settings import parse_settings
+from zoe_workers.model.client import Client
 
 
 def faults(finished):
@@ -34,7 +36,8 @@ async def test_a_sound_setup_passes_with_no_poll_write_or_cost(zoe, telegram, cl
 
 
 async def test_all_faults_are_named_in_one_run_each_with_its_fix(zoe, telegram, github, other):
-    (zoe.folder / ".env").touch(0o644)
+    (zoe.folder / ".env").touch()
+    (zoe.folder / ".env").chmod(0o644)
     telegram.webhook = "https://example.com/hook"
     done = await zoe.run(
         "doctor",
@@ -77,6 +80,50 @@ async def test_what_cannot_be_reached_is_a_fault(zoe):
 
 async def test_a_wrong_setting_is_a_fault(zoe):
     assert "numeric" in faults(await zoe.run("doctor", ALLOWED_USERS="@name"))["Settings"]
+
+
+async def test_a_name_that_nearly_is_a_setting_is_a_fault(zoe):
+    (env_file := zoe.folder / ".env").touch(0o600)
+    env_file.write_text("DAILY_BUDGET_USD=1\nOPENAI_API_KEY=a\nTELEGRAM_BOT_TOKEN_OLD=b\n")
+    assert faults(await zoe.run("doctor")) == {
+        ".env": "DAILY_BUDGET_USD is ignored: did you mean ZOE_DAILY_BUDGET_USD?"
+    }
+
+
+def answering(status):
+    async def answer(_):
+        return web.json_response({"ok": True, "result": {}}, status=status)
+
+    server = LocalServer()
+    server.app.router.add_route("*", "/{path:.*}", answer)
+    return server
+
+
+async def test_a_strange_answer_is_one_fault_among_the_findings(zoe):
+    async with answering(200) as stranger:
+        done = await zoe.run("doctor", TELEGRAM_API_URL=stranger.url)
+    assert faults(done).keys() == {"Telegram"}
+
+
+@pytest.mark.parametrize("status", [200, 401, 404, 429, 529])
+async def test_the_doctor_and_the_workers_judge_a_key_alike(status):
+    async with answering(status) as api:
+        settings = parse_settings({"ANTHROPIC_API_KEY": "a-key", "ANTHROPIC_BASE_URL": api.url})
+        problem = await (client := Client(settings)).check_key()
+        await client.close()
+        assert bool(problem) is (status == 401)
+        if problem:
+            with pytest.raises(SetupError, match=problem):
+                await check_claude(settings)
+        else:
+            assert ("accepted" if status == 200 else "untested") in await check_claude(settings)
+
+
+def test_a_slow_answer_is_not_taken_for_a_wrong_clock():
+    asked_at = time.time() - 20
+    assert compare_clocks(asked_at + 1, asked_at, "Redis") == "agrees with Redis"
+    with pytest.raises(SetupError, match="9 s ahead"):
+        compare_clocks(asked_at - 9, asked_at, "Redis")
 
 
 async def test_a_clock_that_is_off_is_noticed(zoe):

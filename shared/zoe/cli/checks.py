@@ -49,18 +49,24 @@ async def check_telegram(settings: Settings) -> str:
 
 
 async def check_claude(settings: Settings) -> str:
+    """Faults what keeps the workers from being ready. A stand-in API need not know this call."""
     async with anthropic.AsyncAnthropic(
-        api_key=settings.api_key, base_url=settings.anthropic_url, max_retries=0, timeout=_SECONDS
+        api_key=settings.api_key,
+        base_url=settings.anthropic_url,
+        max_retries=0,
+        timeout=_SECONDS,
+        http_client=anthropic.DefaultAioHttpClient(),
     ) as client:
         try:
             await client.get("/v1/models?limit=1", cast_to=bytes)
         except (anthropic.AuthenticationError, anthropic.PermissionDeniedError):
             raise RejectedError(KEY_REJECTED) from None
-        except anthropic.APIError as error:
-            cause = getattr(error, "status_code", "no answer")
+        except anthropic.APIConnectionError:
             raise SetupError(
-                f"The key cannot be checked ({cause}). Check the network and ANTHROPIC_BASE_URL."
+                "Claude cannot be reached. Check the network and ANTHROPIC_BASE_URL."
             ) from None
+        except anthropic.APIStatusError as error:
+            return f"it answers, but with {error.status_code}, so the key is untested"
     return "the key is accepted"
 
 
@@ -78,16 +84,19 @@ async def check_services(settings: Settings) -> str:
 
 async def check_clock(settings: Settings) -> str:
     url = settings.telegram_url if settings.bot_token else settings.anthropic_url
+    asked_at = time.time()
     _, headers, _ = await _get("The server that tells the time", url, "the network")
     try:
         theirs = parsedate_to_datetime(headers.get("Date", "")).timestamp()
     except ValueError:
         raise SetupError(f"{url} gave no time to compare with. Check any proxy.") from None
-    return compare_clocks(theirs, "Telegram" if settings.bot_token else "Anthropic")
+    return compare_clocks(theirs, asked_at, "Telegram" if settings.bot_token else "Anthropic")
 
 
-def compare_clocks(theirs: float, who: str) -> str:
-    if abs(ahead := time.time() - theirs) > _MOST_CLOCK_DRIFT:
+def compare_clocks(theirs: float, asked_at: float, who: str) -> str:
+    """Their clock was read between `asked_at` and now, so a slow answer is no drift."""
+    nearest = min(max(theirs, asked_at), time.time())
+    if abs(ahead := nearest - theirs) > _MOST_CLOCK_DRIFT:
         raise SetupError(
             f"This machine is {abs(ahead):,.0f} s {'ahead of' if ahead > 0 else 'behind'} {who}."
             " Switch on network time: timedatectl set-ntp true."
@@ -117,7 +126,7 @@ async def check_gateway(settings: Settings, store: Store) -> str:
 async def check_voice(settings: Settings) -> str:
     if not settings.voice_url:
         if not find_spec("faster_whisper"):
-            raise SetupError("Nothing can transcribe: install zoe[voice], or set ZOE_VOICE_URL.")
+            raise SetupError("Nothing can transcribe: add the voice extra, or set ZOE_VOICE_URL.")
         return "the transcriber is installed"
     key = {"Authorization": f"Bearer {settings.voice_key}"} if settings.voice_key else {}
     status, _, _ = await _get("The service", f"{settings.voice_url}/models", "ZOE_VOICE_URL", key)

@@ -2,8 +2,11 @@
 
 import asyncio
 import stat
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
+from dataclasses import fields
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +18,7 @@ from zoe.cli.stores import reach_store
 from zoe.errors import SetupError, first_cause
 from zoe.redaction import redact
 from zoe.reports.status import read_status
-from zoe.settings import Settings, load_settings
+from zoe.settings import Settings, load_settings, read_env_file, settings_environment
 from zoe.text import counted
 
 #: A text in place of a check says why there is nothing to check.
@@ -93,6 +96,10 @@ async def _run(name: str, check: Callable[[], Awaitable[str]] | str) -> tuple[st
         fault = str(first_cause(errors))
     except* TimeoutError:
         fault = f"No answer in {_DEADLINE} s. Check its address and the network."
+    except* Exception as errors:  # One strange answer must not hide the other findings.
+        fault = (
+            f"Its answer makes no sense ({type(first_cause(errors)).__name__}). Check its address."
+        )
     return "FAULT", name, fault
 
 
@@ -105,8 +112,18 @@ def _report(findings: list[tuple[str, str, str]]) -> int:
 
 
 async def _check_env_file() -> str:
+    written = read_env_file(Path(".env"))
+    names = {setting.metadata["name"] for setting in fields(Settings)}
+    unset = names - written.keys() - settings_environment().keys()
+    faults = [
+        f"{name} is ignored: did you mean {meant}?"
+        for name in sorted(written.keys() - names)
+        for meant in get_close_matches(name, unset, 1, cutoff=0.85)
+    ]
     if Path(".env").stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
-        raise SetupError("Others on this machine can get at your secrets: chmod 600 .env")
+        faults.append("Others on this machine can get at your secrets: chmod 600 .env")
+    if faults:
+        raise SetupError(" ".join(faults))
     return "only you can read it"
 
 
@@ -140,8 +157,9 @@ async def _check_durability(store: Store) -> str:
 
 
 async def _check_server_clock(store: Store) -> str:
+    asked_at = time.time()
     seconds, _ = await store.call("TIME")
-    return checks.compare_clocks(seconds, "Redis")
+    return checks.compare_clocks(seconds, asked_at, "Redis")
 
 
 async def _check_running(store: Store) -> str:
