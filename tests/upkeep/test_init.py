@@ -5,6 +5,7 @@ import signal
 import stat
 import subprocess
 
+import psutil
 import pytest
 
 from tests.support.claude import API_KEY
@@ -72,6 +73,7 @@ async def test_a_terminal_shows_no_secret_and_ctrl_c_leaves_at_once(zoe, env_fil
         os.write(keyboard, f"{answer}\n".encode() if answer else b"Lis")
     await until(lambda: select.select([keyboard], [], [], 0)[0])
     assert os.read(keyboard, 1000).strip() in (b"L", b"Li", b"Lis")
+    await until(lambda: init.status() == psutil.STATUS_SLEEPING)  # In the read, not just before.
     init.send_signal(signal.SIGINT)
     assert await init.exit_code() != 0
     assert not any(text in init.output for text in (TOKEN, API_KEY, "Traceback"))
@@ -82,7 +84,7 @@ async def test_a_terminal_shows_no_secret_and_ctrl_c_leaves_at_once(zoe, env_fil
 
 async def test_a_running_zoe_keeps_the_poll_and_does_the_pairing(zoe, telegram, env_file):
     zoe.spawn("up", TELEGRAM_BOT_TOKEN=TOKEN)
-    await until(lambda: len(telegram.called("getUpdates")) == 2)
+    await until(lambda: len(telegram.called("getUpdates")) >= 2)
     code = re.search(r"this code: (\w+)", (await zoe.run("init", input=ANSWERS)).out)[1]
     assert "Paired" in await telegram.ask(code)
     await zoe.run("init", input=ANSWERS)
@@ -99,6 +101,26 @@ async def test_it_gives_way_at_once_to_a_poller_that_it_cannot_see(zoe, telegram
 
 @pytest.mark.parametrize("value", ["plain", "a#b", "it's", 'a"b\\n$c'])
 async def test_a_value_is_replaced_in_place_and_reads_back(env_file, value):
-    env_file.write_text(with_values("A=1\n\nexport key = old\n# end\n", {"KEY": value}))
+    env_file.write_text(with_values("A=1\n\nkey = old\n# end\n", {"KEY": value}))
     assert read_env_file(env_file) == {"A": "1", "KEY": value}
     assert re.fullmatch(r"A=1\n\nKEY=.*\n# end\n", env_file.read_text())
+
+
+@pytest.mark.parametrize(
+    ("line", "changed"),
+    [
+        ("export KEY=old  # Ana's bot", "export KEY=new  # Ana's bot"),
+        ("KEY= # fill in", "KEY=new # fill in"),
+        ("KEY='old'#tight", "KEY=new #tight"),
+        ("KEY='old #secret'", "KEY=new"),
+    ],
+)
+async def test_a_replaced_line_keeps_its_export_and_its_comment(line, changed):
+    assert with_values(f"{line}\r\n", {"KEY": "new"}) == f"{changed}\r\n"
+
+
+async def test_a_present_key_that_is_rejected_can_be_skipped(zoe, env_file):
+    env_file.write_text("ANTHROPIC_API_KEY=sk-revoked\n")
+    done = await zoe.run("init", input=b"\n\n\nLisbon\n")
+    assert (done.code, done.out.count("rejected")) == (0, 1)
+    assert read_env_file(env_file)["ZOE_TIMEZONE"] == "Europe/Lisbon"

@@ -1,13 +1,14 @@
 """`zoe init`: asks for what a first run needs, checks each answer, and writes `.env`."""
 
 import io
+import re
 import signal
 import sys
 from collections.abc import Awaitable, Callable
 from getpass import getpass
 from pathlib import Path
 
-from dotenv.parser import parse_stream
+from dotenv.parser import Binding, parse_stream
 
 from zoe.cli.checks import RejectedError, check_claude, check_telegram
 from zoe.cli.files import private_file
@@ -51,16 +52,24 @@ async def init() -> None:
 def with_values(text: str, values: dict[str, str]) -> str:
     """An env file's text with these names set, and every other line as it was."""
     newline = "\r\n" if "\r\n" in text else "\n"
-    lines = {name: f"{name}={_quoted(value)}{newline}" for name, value in values.items()}
+    lines = {name: f"{name}={_quoted(value)}" for name, value in values.items()}
     kept, missing = "", dict(lines)
     for binding in parse_stream(io.StringIO(text, newline="")):
         source, name = binding.original.string, (binding.key or "").upper()
         missing.pop(name, None)
         if name in values and binding.value != values[name]:
-            source = source.removesuffix(source.lstrip()) + lines[name]
+            source = _in_place_of(binding, lines[name]) + newline
         kept += source
     gap = newline if kept and missing and not kept.endswith("\n") else ""
-    return kept + gap + "".join(missing.values())
+    return kept + gap + "".join(line + newline for line in missing.values())
+
+
+def _in_place_of(binding: Binding, assignment: str) -> str:
+    """With its `export`, and with its comment unless that could be part of the old value."""
+    parts = re.match(r"(\s*(?:export\s+)?)[^#]*?([ \t]*#[^\r\n]*|\Z)", binding.original.string)
+    assert parts
+    comment = "" if "#" in (binding.value or "") else parts[2]
+    return parts[1] + assignment + (" " if comment.startswith("#") else "") + comment
 
 
 def _quoted(value: str) -> str:
@@ -82,19 +91,21 @@ async def _ask_secret(
     base: dict[str, str],
     check: Callable[[Settings], Awaitable[str]],
 ) -> str | None:
-    prompt = f"{question} (hidden; Enter {'keeps the present one' if present else 'skips'}): "
-    while secret := _read(prompt, hidden=True) or present:
+    while True:
+        prompt = f"{question} (hidden; Enter {'keeps the present one' if present else 'skips'}): "
+        if not (secret := _read(prompt, hidden=True) or present):
+            return None
         settings = None
         try:
             settings = parse_settings(base | {name: secret})
             print(f"  Good: {await check(settings)}.")
-            break
+            return secret
         except SetupError as error:
             print(f"  {redact(str(error))}")
             may_be_right = settings and not isinstance(error, RejectedError)
             if may_be_right and _read("  Keep it all the same? [y/N] ").lower() in ("y", "yes"):
-                break
-    return secret
+                return secret
+            present = None if secret == present else present  # Or Enter would lead nowhere.
 
 
 def _ask_zone(present: str | None) -> str:
