@@ -121,8 +121,9 @@ async def test_a_frozen_workers_job_moves_on_and_it_wakes_to_do_no_harm(zoe, tel
     await zoe.start("workers")
     assert (await telegram.next()).text == "Re: hi"
     spent = await zoe.spent()
-    frozen.resume()
     await until(lambda: zoe.events("respawn"))
+    frozen.resume()
+    await until(lambda: "starts afresh" in frozen.output)
     assert await zoe.leftovers() == []
     assert (telegram.texts(), await zoe.spent()) == (["Re: hi"], spent)
 

@@ -12,7 +12,7 @@ from aiohttp import web
 from tests.support.claude import API_KEY, Refuse
 from tests.support.deployment import ZOE
 from tests.support.http import LocalServer, free_port
-from tests.support.telegram import HANG, Refusal
+from tests.support.telegram import TOKEN
 from tests.support.waiting import until
 from zoe.build import SERVICES
 
@@ -63,8 +63,29 @@ async def parent(zoe):
     await parent.child.wait()
 
 
-async def test_a_parent_can_answer_the_eight_questions(parent, telegram):
-    telegram.fail("getUpdates", HANG, *[Refusal(401, "Unauthorized")] * 9)
+@pytest.fixture
+async def api(zoe):
+    """Answers the free check of a key, once `may_answer` is set."""
+
+    async def models(request):
+        api.asked.set()
+        await api.may_answer.wait()
+        known = request.headers["Authorization"] == f"Bearer {API_KEY}"
+        return web.json_response({"data": []}, status=200 if known else 401)
+
+    api = LocalServer()
+    api.asked, api.may_answer = asyncio.Event(), asyncio.Event()
+    api.app.router.add_get("/v1/models", models)
+    async with api:
+        zoe.env["ANTHROPIC_BASE_URL"] = api.url
+        yield api
+
+
+async def test_a_parent_can_answer_the_eight_questions(parent, telegram, api):
+    async def only_claude_is_starting():
+        return await parent.accounts("pending", "starting", "running") == {"claude/default"}
+
+    telegram.token = "1:another"
     await parent.spawn("up", REDIS_URL="")
     # Has it started? Is it listening?
     await parent.read_to("booting")
@@ -72,18 +93,19 @@ async def test_a_parent_can_answer_the_eight_questions(parent, telegram):
     assert (await parent.read_to("http_listening"))["port"] == parent.port
     assert (await parent.get("/healthz"))[0] == 200
     # Which phase? Which accounts are still starting?
-    await parent.read_to("channel_account", channel="claude", status="healthy")
+    await until(api.asked.is_set)
+    await until(only_claude_is_starting)
     assert (await parent.get("/startup"))[1]["phase"] == "sidecars_starting"
-    assert await parent.accounts("pending", "starting", "running") == {"telegram/default"}
-    assert await parent.get("/ready") == (503, {"ready": False, "failing": ["telegram: running"]})
+    status, answer = await parent.get("/ready")
+    assert (status, answer["ready"], "claude: running" in answer["failing"]) == (503, False, True)
     # Is it complete? Is it ready? What failed? What blocks?
-    (await until(lambda: telegram.called("getUpdates")))[0].connection.abort()
-    assert (await parent.read_to("startup_complete"))["ready"] is False
+    api.may_answer.set()
     await parent.read_to("channel_account", status="failed", channel="telegram")
+    assert (await parent.read_to("startup_complete"))["ready"] is False
     (blocker,) = (await parent.read_to("startup_degraded"))["blockers"]
     assert blocker.startswith("telegram: Telegram rejected TELEGRAM_BOT_TOKEN")
     assert await parent.accounts("failed") == {"telegram/default"}
-    telegram.mend("getUpdates")
+    telegram.token = TOKEN
     await parent.read_to("startup_complete", ready=True)
     assert await parent.get("/readyz") == (200, {"ready": True, "failing": []})
 
@@ -146,16 +168,10 @@ async def test_readiness_follows_real_calls_and_a_new_key_starts_clean(
 
 
 @pytest.mark.parametrize(("key", "status"), [(API_KEY, "healthy"), ("sk-ant-revoked", "failed")])
-async def test_the_key_is_checked_for_free_at_the_start(parent, key, status):
-    async def models(request):
-        known = request.headers["Authorization"] == f"Bearer {API_KEY}"
-        return web.json_response({"data": []}, status=200 if known else 401)
-
-    api = LocalServer()
-    api.app.router.add_get("/v1/models", models)
-    async with api:
-        await parent.spawn("run", "workers", ANTHROPIC_BASE_URL=api.url, ANTHROPIC_API_KEY=key)
-        assert (await parent.read_to("startup_complete"))["ready"] is (status == "healthy")
+async def test_the_key_is_checked_for_free_at_the_start(parent, api, key, status):
+    api.may_answer.set()
+    await parent.spawn("run", "workers", ANTHROPIC_API_KEY=key)
+    assert (await parent.read_to("startup_complete"))["ready"] is (status == "healthy")
     assert "claude/default" in await parent.accounts(status)
 
 

@@ -18,15 +18,18 @@ from zoe.settings import parse_settings
 
 @pytest.fixture
 def hurried(monkeypatch):
-    """A watchdog in this process whose clock runs fifty times as fast."""
+    """A watchdog in this process whose clock runs fifty times as fast. Lists its looks."""
+    looks = []
 
     def review(troubles, since, told, now, **options):
+        looks.append(now)
         return rules.review(troubles, since, told, now * 50, **options)
 
     monkeypatch.setattr(service, "review", review)
     monkeypatch.setattr(service, "LOOK_SECONDS", 0.05)
     monkeypatch.setattr(service, "PING_SECONDS", 0)
     monkeypatch.setattr(service, "_REDIS_SECONDS", 1)
+    return looks
 
 
 async def respawns(zoe):
@@ -80,7 +83,7 @@ def test_a_stalled_loop_ends_its_process_and_shows_where():
     program = """
 import time, anyio
 from zoe.runtime import context, pulse
-pulse.STALL_SECONDS = 0.2
+pulse.STALL_SECONDS = 2
 async def stall():
     await anyio.sleep(0.01)
     time.sleep(60)
@@ -145,9 +148,8 @@ async def test_the_ping_stops_while_something_is_wrong(zoe, telegram, hurried):
         await until(lambda: pings)
         await zoe.store.call("XADD", keys.DEAD, "*", "event", "dead_letter")
         await telegram.find("I set aside 1 message")
-        before = len(pings)
-        await zoe.store.call("XADD", keys.DEAD, "*", "event", "inbound")
-        await telegram.ask("hi")
+        before, looks = len(pings), len(hurried)
+        await until(lambda: len(hurried) > looks + 2)
         assert len(pings) == before
         await zoe.store.call("DEL", keys.DEAD)
         await until(lambda: len(pings) > before)

@@ -11,7 +11,6 @@ from zoe_workers.tools import fetch
 from zoe_workers.tools.errors import ToolError
 from zoe_workers.tools.fetch import fetch_text, is_public
 
-pytestmark = pytest.mark.anyio
 ARTICLE = "The café opens at nine and serves breakfast until noon, every day of the week. " * 5
 PAGE = f"<html><body><nav>Menu</nav><article><p>{ARTICLE}</p></article><script>code()</script>"
 

@@ -7,12 +7,13 @@ from zoe_workers.tools import repository
 from zoe_workers.tools.errors import ToolError
 from zoe_workers.tools.git import git_diff, git_log, git_show, git_status
 
-pytestmark = pytest.mark.anyio
 TOOLS = (git_log, git_diff, git_show, git_status)
 
 
 def git(folder, *arguments):
-    command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org", *arguments]
+    # Maintenance would go on in the background, and change files while a test compares them.
+    config = ("user.name=Test", "user.email=test@example.org", "maintenance.auto=false")
+    command = ["git", *(word for line in config for word in ("-c", line)), *arguments]
     environment = {"PATH": os.environ["PATH"]}
     return subprocess.check_output(command, cwd=folder, env=environment, text=True).strip()
 
