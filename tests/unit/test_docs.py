@@ -2,6 +2,10 @@ import re
 from dataclasses import fields
 from pathlib import Path
 
+from typer.main import get_command
+
+from zoe.cli import app
+from zoe.messages.base import _shapes
 from zoe.settings import Settings, parse_settings, read_env_file
 from zoe_router.commands import COMMANDS
 
@@ -22,11 +26,27 @@ def test_the_docs_list_exactly_the_settings():
     assert first_cells("settings.md", r"`([A-Z_]+)`") == names
 
 
+def test_the_docs_list_exactly_the_subcommands():
+    assert first_cells("running.md", r"`zoe (\w+)") == {*get_command(app).commands}
+
+
+def test_the_docs_list_exactly_the_events():
+    events = {tag for tag, shape in _shapes().items() if tag != shape.kind.__name__}
+    assert first_cells("running.md", r"`(\w+)`") == events
+
+
 def test_the_example_env_file_is_valid_as_it_stands():
     assert parse_settings(read_env_file(ROOT / ".env.example")).bot_token is None
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_every_link_leads_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {name}#{anchor}"
