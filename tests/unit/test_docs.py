@@ -1,12 +1,11 @@
 import re
-from dataclasses import fields
 from pathlib import Path
 
 from typer.main import get_command
 
 from zoe.cli import app
 from zoe.messages.base import _shapes
-from zoe.settings import Settings, parse_settings, read_env_file
+from zoe.settings import SETTING_NAMES, parse_settings, read_env_file
 from zoe_router.commands import COMMANDS
 
 ROOT = Path(__file__).parents[2]
@@ -22,8 +21,7 @@ def test_the_docs_list_exactly_the_commands():
 
 
 def test_the_docs_list_exactly_the_settings():
-    names = {setting.metadata["name"] for setting in fields(Settings)}
-    assert first_cells("settings.md", r"`([A-Z_]+)`") == names
+    assert first_cells("settings.md", r"`([A-Z_]+)`") == SETTING_NAMES
 
 
 def test_the_docs_list_exactly_the_subcommands():

@@ -5,7 +5,6 @@ import stat
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
-from dataclasses import fields
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -18,7 +17,7 @@ from zoe.cli.stores import reach_store
 from zoe.errors import SetupError, first_cause
 from zoe.redaction import redact
 from zoe.reports.status import read_status
-from zoe.settings import Settings, load_settings, read_env_file, settings_environment
+from zoe.settings import SETTING_NAMES, Settings, load_settings, read_env_file, settings_environment
 from zoe.text import counted
 
 #: A text in place of a check says why there is nothing to check.
@@ -113,11 +112,10 @@ def _report(findings: list[tuple[str, str, str]]) -> int:
 
 async def _check_env_file() -> str:
     written = read_env_file(Path(".env"))
-    names = {setting.metadata["name"] for setting in fields(Settings)}
-    unset = names - written.keys() - settings_environment().keys()
+    unset = SETTING_NAMES - written.keys() - settings_environment().keys()
     faults = [
         f"{name} is ignored: did you mean {meant}?"
-        for name in sorted(written.keys() - names)
+        for name in sorted(written.keys() - SETTING_NAMES)
         for meant in get_close_matches(name, unset, 1, cutoff=0.85)
     ]
     if Path(".env").stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
