@@ -72,6 +72,9 @@ async def test_a_flood_in_a_group_is_bounded_too(zoe, telegram):
     await zoe.start("ingress")
     for _ in range(1000):
         room.write("/help", OWNER)
+    room.write("/stop", OWNER)
     await until(lambda: not telegram.unconfirmed)
     taken = await zoe.store.call("XLEN", keys.INBOX) - before
     assert CROWDED <= taken <= CROWDED + FULL_BATCH + ALLOWANCE
+    ((_, last),) = await zoe.store.call("XREVRANGE", keys.INBOX, "+", "-", "COUNT", 1)
+    assert last["command"] == "stop"

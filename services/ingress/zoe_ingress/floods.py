@@ -42,7 +42,7 @@ class Floodgate:
         if not self._crowded or not isinstance(message, Inbound | Tap | GroupMessage):
             return True
         # Counted apart, so that whoever has used up their allowance can still stop ZOE.
-        is_stop = isinstance(message, Inbound) and message.text.lower() == "/stop"
+        is_stop = _is_stop(message)
         self._taken[message.chat, is_stop] += 1
         if self._taken[message.chat, is_stop] <= ALLOWANCE:
             return True
@@ -57,3 +57,9 @@ class Floodgate:
             )
             changes.publish(notice)
         return False
+
+
+def _is_stop(message: Inbound | Tap | GroupMessage) -> bool:
+    if isinstance(message, GroupMessage):
+        return message.command == "stop"
+    return isinstance(message, Inbound) and message.text.lower() == "/stop"
