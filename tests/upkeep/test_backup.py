@@ -95,7 +95,8 @@ async def test_every_type_goes_to_the_embedded_store_and_back_unchanged(zoe, ser
         redis.set("another-program", "stays behind")
     assert (await zoe.run("export", "a.jsonl")).code == 0
     assert stat.S_IMODE((zoe.folder / "a.jsonl").stat().st_mode) == 0o600
-    assert "Imported 10 keys" in (await zoe.run("import", "a.jsonl", **EMBEDDED)).out
+    imported = await zoe.run("import", "a.jsonl", **EMBEDDED)
+    assert f"Imported 10 keys into the store in {zoe.folder}/data." in imported.out
     piped = await zoe.run("export", "-", **EMBEDDED)
     assert (await zoe.run("import", "-", input=piped.out.encode(), REDIS_URL=other.url)).code == 0
     assert contents(other.url) == expected

@@ -32,6 +32,10 @@ async def reach_store(settings: Settings, *, raw: bool = False) -> AsyncIterator
             raise SetupError(f"Redis failed: {error}") from None
 
 
+def store_name(settings: Settings) -> str:
+    return "the store at REDIS_URL" if settings.redis_url else f"the store in {settings.data_dir}"
+
+
 @asynccontextmanager
 async def _embedded_server(settings: Settings, store: Store) -> AsyncIterator[None]:
     os.umask(0o077)

@@ -20,7 +20,7 @@ from zoe.cli.backup.raw import key_pages, read_info, run_all
 from zoe.cli.backup.shapes import Reading, read_key
 from zoe.cli.backup.signals import ended_by
 from zoe.cli.files import private_file
-from zoe.cli.stores import reach_store
+from zoe.cli.stores import reach_store, store_name
 from zoe.errors import SetupError
 from zoe.settings import Settings
 from zoe.text import counted
@@ -53,7 +53,8 @@ async def export(settings: Settings, target: str) -> None:
                 sys.stdout.buffer.flush()
         except OSError as error:
             raise SetupError(f"The export cannot be written: {error.strerror}.") from None
-    print(f"Exported {counted(count, 'key')}. Keep it private: it holds secrets.", file=sys.stderr)
+    print(f"Exported {counted(count, 'key')} from {store_name(settings)}.", file=sys.stderr)
+    print("Keep the export private: it holds secrets.", file=sys.stderr)
 
 
 async def _write(settings: Settings, file: IO[bytes]) -> int:

@@ -16,7 +16,7 @@ from zoe.cli.backup.file import damaged, read_pieces
 from zoe.cli.backup.raw import key_pages, read_info, run_all
 from zoe.cli.backup.shapes import Command, commands_for
 from zoe.cli.backup.signals import ended_by
-from zoe.cli.stores import reach_store
+from zoe.cli.stores import reach_store, store_name
 from zoe.errors import SetupError
 from zoe.settings import Settings
 from zoe.text import counted
@@ -34,7 +34,7 @@ async def restore(settings: Settings, source: str) -> None:
                 count = await _restore(store, file)
     except OSError as error:
         raise SetupError(f"{source} cannot be read: {error.strerror}.") from None
-    print(f"Imported {counted(count, 'key')}.")
+    print(f"Imported {counted(count, 'key')} into {store_name(settings)}.")
     print("Check this store with `zoe doctor`, start ZOE on it, and leave the old one stopped.")
 
 
