@@ -120,6 +120,8 @@ def _machine_zone() -> ZoneInfo:
 
 
 def _path(text: str) -> Path:
+    if text.startswith("$"):
+        raise ValueError("$NAME is not filled in, so write the whole path, or begin with ~")
     return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (Path's own raises on ~typo)
 
 

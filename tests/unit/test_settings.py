@@ -48,6 +48,7 @@ def test_the_environment_wins_unless_it_is_blank(tmp_path, monkeypatch):
         ("ZOE_HTTP_PORT", "70000"),
         ("ZOE_TELEGRAM_PACING", "maybe"),
         ("ZOE_MODEL_PRICES", "mine=3"),
+        ("ZOE_DATA_DIR", "$HOME/zoe"),
         ("WORKSPACE", "/no/such/folder"),
     ],
 )

@@ -105,13 +105,13 @@ async def test_a_strange_answer_is_one_fault_among_the_findings(zoe):
     assert faults(done).keys() == {"Telegram"}
 
 
-@pytest.mark.parametrize("status", [200, 401, 404, 429, 529])
+@pytest.mark.parametrize("status", [200, 401, 403, 404, 429, 529])
 async def test_the_doctor_and_the_workers_judge_a_key_alike(status):
     async with answering(status) as api:
         settings = parse_settings({"ANTHROPIC_API_KEY": "a-key", "ANTHROPIC_BASE_URL": api.url})
         problem = await (client := Client(settings)).check_key()
         await client.close()
-        assert bool(problem) is (status == 401)
+        assert bool(problem) is (status in (401, 403))
         if problem:
             with pytest.raises(SetupError, match=problem):
                 await check_claude(settings)

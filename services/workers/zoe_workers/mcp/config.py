@@ -51,7 +51,7 @@ def _load(path: Path) -> dict[str, Server]:
     except (ValueError, msgspec.ValidationError) as error:
         raise SetupError(f"{path.name} is not valid: {error}.") from None
     if found and find_spec("mcp") is None:
-        raise SetupError(f"{path.name} needs the mcp extra. In ZOE's folder: pip install '.[mcp]'")
+        raise SetupError(f"{path.name} needs the mcp extra: see Extras in docs/upkeep.md.")
     return found
 
 

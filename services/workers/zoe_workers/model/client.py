@@ -49,7 +49,7 @@ class Client:
         """What is wrong, by a call that is free. A stand-in API need not know that call."""
         try:
             await self._sdk.get("/v1/models?limit=1", cast_to=bytes, options={"timeout": 10})
-        except anthropic.AuthenticationError:
+        except (anthropic.AuthenticationError, anthropic.PermissionDeniedError):
             return KEY_REJECTED
         except anthropic.APIConnectionError:
             return "Claude cannot be reached. Check the network and ANTHROPIC_BASE_URL."
