@@ -27,6 +27,7 @@ class Drafts:
         self._store = store
         self._about = about
         self._reply = Reply()
+        self.ended = False
 
     def follow(self, reply: Reply) -> None:
         self._reply = reply
@@ -34,7 +35,7 @@ class Drafts:
     async def run(self) -> None:
         await anyio.sleep(_FIRST_AFTER)
         shown, ticks = None, 0
-        while True:
+        while not self.ended:
             text, ticks = self._reply.text[-_LONGEST:], ticks + 1
             if text != shown or ticks >= _REFRESHES:
                 shown, ticks, about = text, 0, self._about
@@ -52,4 +53,5 @@ def previewing(work: Work, about: ChatMessage) -> Iterator[Drafts]:
     try:
         yield drafts
     finally:
+        drafts.ended = True  # The Redis client can swallow a cancellation.
         showing.cancel()
