@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Awaitable, Callable
 from typing import Annotated
@@ -162,8 +163,14 @@ def restore(file: Annotated[str, typer.Argument(help="A path, or - for stdin.")]
 def _run(command: Callable[[], Awaitable[int | None]]) -> None:
     import anyio
 
+    from zoe.cli.signals import ended_by
+
+    async def interruptible() -> int | None:
+        with ended_by(signal.SIGINT):
+            return await command()
+
     gc.freeze()  # Or the exit sifts through all that was imported, for a sixth of the time.
-    raise typer.Exit(anyio.run(command, backend_options={"use_uvloop": True}) or 0)
+    raise typer.Exit(anyio.run(interruptible, backend_options={"use_uvloop": True}) or 0)
 
 
 def main() -> None:

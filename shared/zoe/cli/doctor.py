@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
+import anyio
 from redis.exceptions import RedisError, ResponseError
 
 from zoe.bus.store import Store
@@ -90,7 +91,8 @@ async def _run(name: str, check: Callable[[], Awaitable[str]] | str) -> tuple[st
     if isinstance(check, str):
         return "off", name, check
     try:
-        return "ok", name, await asyncio.wait_for(check(), _DEADLINE)
+        with anyio.fail_after(_DEADLINE):
+            return "ok", name, await check()
     except* (SetupError, RedisError) as errors:
         fault = str(first_cause(errors))
     except* TimeoutError:

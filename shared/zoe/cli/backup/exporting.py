@@ -18,8 +18,8 @@ from zoe.bus.store import Store
 from zoe.cli.backup.file import ExportWriter, is_export
 from zoe.cli.backup.raw import key_pages, read_info, run_all
 from zoe.cli.backup.shapes import Reading, read_key
-from zoe.cli.backup.signals import ended_by
 from zoe.cli.files import private_file
+from zoe.cli.signals import ended_by
 from zoe.cli.stores import reach_store, store_name
 from zoe.errors import SetupError
 from zoe.settings import Settings
@@ -58,7 +58,7 @@ async def export(settings: Settings, target: str) -> None:
 
 
 async def _write(settings: Settings, file: IO[bytes]) -> int:
-    with ended_by(signal.SIGINT, signal.SIGTERM):
+    with ended_by(signal.SIGTERM):  # As a timer or a shutdown ends it. No draft may stay.
         async with reach_store(settings, raw=True) as store:
             return await _read_store(store, file)
 

@@ -1,7 +1,6 @@
 """`zoe import`: builds the keys under other names, then gives all their own in one step."""
 
 import secrets
-import signal
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -15,7 +14,6 @@ from zoe.bus.store import Store
 from zoe.cli.backup.file import damaged, read_pieces
 from zoe.cli.backup.raw import key_pages, read_info, run_all
 from zoe.cli.backup.shapes import Command, commands_for
-from zoe.cli.backup.signals import ended_by
 from zoe.cli.stores import reach_store, store_name
 from zoe.errors import SetupError
 from zoe.settings import Settings
@@ -26,10 +24,7 @@ _BATCH_CHARACTERS = 500_000
 
 async def restore(settings: Settings, source: str) -> None:
     try:
-        with (
-            nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb") as file,
-            ended_by(signal.SIGINT),
-        ):
+        with nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb") as file:
             async with reach_store(settings, raw=True) as store:
                 count = await _restore(store, file)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Lets a signal end an export or an import, which then tidies up."""
+"""Lets a signal end a subcommand, which then tidies up."""
 
 import asyncio
 import signal
