@@ -154,3 +154,10 @@ async def test_each_mcp_server_is_started(zoe):
     done = await zoe.run("doctor")
     assert "ok    MCP book" in done.out
     assert faults(done).keys() == {"MCP gone"}
+
+
+@pytest.mark.parametrize(("model", "is_fault"), [("Cheap", False), ("claude-sonet", True)])
+async def test_a_workers_model_needs_a_price(zoe, model, is_fault):
+    (kinds := zoe.folder / "workers").mkdir()
+    (kinds / "poet.md").write_text(f"---\ndescription: D\nmodel: {model}\n---\nRhyme.")
+    assert ("poet has model" in (await zoe.run("doctor")).out) is is_fault

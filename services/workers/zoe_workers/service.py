@@ -12,6 +12,7 @@ from zoe.bus.changes import Changes
 from zoe.bus.consumer import Consumer
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import entry_time
+from zoe.errors import SetupError
 from zoe.messages.actions import CallMcp
 from zoe.messages.base import UndecodableError
 from zoe.messages.daily import RunRoutine
@@ -70,10 +71,15 @@ _JOBS: dict[type[Job], Callable[[Work, Any], Awaitable[JobResult]]] = {
 
 def check(settings: Settings) -> None:
     """Refuse a model with no known price, or a broken file, before anything starts."""
+    kinds = load_kinds(settings) if user_files(settings) else {}
     if settings.api_key:
-        Prices(settings)
-    if user_files(settings):
-        load_kinds(settings)
+        prices = Prices(settings)
+        for name, kind in kinds.items():
+            if not prices.knows(kind.model):
+                raise SetupError(
+                    f"The worker {name} has model {kind.model}, whose price is not known: write"
+                    " cheap, default or strong, or give its price in ZOE_MODEL_PRICES."
+                )
     servers(settings)
 
 

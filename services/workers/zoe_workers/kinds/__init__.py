@@ -64,9 +64,10 @@ def _kind(front: _FrontMatter, prompt: str, settings: Settings) -> Kind:
     if unknown := set(tools) - set(usable):
         raise ValueError(f"there is no tool {min(unknown)}; choose from {', '.join(usable)}")
     critic = "The task is met, in full and correctly." if front.critic is True else front.critic
+    tiers = {str(tier): model for tier, model in settings.models.items()}
     return Kind(
         description=front.description,
-        model={str(tier): id for tier, id in settings.models.items()}.get(front.model, front.model),
+        model=tiers.get(front.model.lower(), front.model),
         tools=tuple(dict.fromkeys(tools)),
         cap=parse_usd(str(front.cap)),
         critic=critic if critic and critic.lower() != "none" else "",
