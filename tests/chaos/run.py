@@ -28,7 +28,7 @@ from zoe.settings import parse_settings
 
 _ROUND_SECONDS = 1.5
 #: The model spends so that the day's cap is met this far into the run.
-_BROKE_AT = 0.97
+_BROKE_AT = 0.9
 #: What is missing after so long with nothing new on any screen is lost.
 _PATIENCE = 45
 
@@ -141,7 +141,7 @@ class Chaos:
         return max(*self.users.written.values(), *(m.at for m in self.telegram.shown[-1:]))
 
     def _lost(self, screens):
-        return tally.lost(screens, self.users.written, self.users.goals)
+        return tally.lost(screens, self.users.written, self.users.goals, self.users.allowed)
 
     async def _booked(self):
         day = caps_at(time.time(), self.settings, Caps())["day"]

@@ -12,6 +12,7 @@ from zoe_notifier.requests import REPEAT_MARK
 _NEWS = {
     "proposed": r"^Plan p\d+: (g\d+)",
     "gated": r"(?s)\b(p\d+)\b.*Go on with this\?",
+    "offered more": r"(?s)^Plan (p\d+):.*Raise it to",
     "ended": r"(?s)^Plan (p\d+): (?:done|ended|stopped).*Spent \$",
     "dropped": r"^Dropped plan (p\d+)",
     "shown": r"Output (g\d+\.\d)",
@@ -66,13 +67,21 @@ class Screens:
     def has(self, kind, name, chat):
         return (kind, name) in self.told and self.told[kind, name].chat == chat
 
+    def has_result(self, goal, plan_id, chat):
+        """Whether the plan's report came, and the output of each step that it calls done."""
+        if not self.has("ended", plan_id, chat):
+            return False
+        done = re.findall(r"✅ st-(\d)", self.told["ended", plan_id].text)
+        return all(self.has("shown", f"{goal}.{number}", chat) for number in done)
+
     def excuses(self, message, written_at):
         """Whether a notice came after it was written, and before any later message's answer."""
         number = int(message.name[1:])
         return any(last < number and at > written_at for last, at in self._notices[message.chat])
 
 
-def lost(screens, written, goals):
+def lost(screens, written, goals, allowed):
+    """`allowed` holds the (goal, step) pairs that were approved."""
     plan_ids = {goal: plan_id for plan_id, goal in goals.items()}
     failed_plans = screens.failed_plans.copy()
 
@@ -86,8 +95,10 @@ def lost(screens, written, goals):
                 return screens.has("set", name, chat) and screens.has("rung", name, chat)
             case "d":
                 return screens.has("did", name, chat)
+            case "g" if (name, 1) in allowed:
+                return screens.has_result(name, plan_ids[name], chat)
             case "g" if name in plan_ids:
-                return any(screens.has(end, plan_ids[name], chat) for end in ("ended", "dropped"))
+                return screens.has("dropped", plan_ids[name], chat)
         failed_plans[chat] -= 1
         return failed_plans[chat] >= 0
 

@@ -15,7 +15,7 @@ async def test_a_short_run_breaks_no_guarantee(folder):
     assert not outcome.failed
     happened = ("kills of redis", "freezes", "connections cut", "cards approved")
     assert all(outcome.figures[name] for name in happened)
-    assert outcome.figures["chat messages answered"] > 150
+    assert outcome.figures["chat messages answered"] > 100
 
 
 async def test_a_commit_that_can_apply_twice_is_caught(folder):

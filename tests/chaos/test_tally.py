@@ -17,9 +17,10 @@ def screens(*texts):
     return tally.Screens([Shown(0, OWNER, {"text": text}, at=1) for text in texts])
 
 
-def lost(names, *texts, at=0):
+def lost(names, *texts, at=0, allowed=()):
     written = {Written(name, OWNER, ""): at for name in names.split()}
-    return " ".join(line.split()[0] for line in tally.lost(screens(*texts), written, {"p1": "g1"}))
+    offences = tally.lost(screens(*texts), written, {"p1": "g1"}, allowed)
+    return " ".join(line.split()[0] for line in offences)
 
 
 def test_a_message_is_lost_unless_it_is_answered_or_a_notice_stands_in_its_place():
@@ -33,6 +34,13 @@ def test_what_began_and_never_ended_is_lost():
     begun = ("Plan p1: g1", "⏰ Set reminder 1: r3", "I could not make a plan.")
     assert lost("g1 g2 r3 d4 g5", *begun) == "g1 r3 d4 g5"
     assert lost("g1 g2 r3 d4", *begun, "Dropped plan p1.", "⏰ r3", "Did d4") == ""
+
+
+def test_an_approved_plan_is_lost_without_its_report_and_its_outputs():
+    ending, approved = "Plan p1: done\n✅ st-1. Do\nSpent $1", {("g1", 1)}
+    assert lost("g1", "Output g1.1", ending, allowed=approved) == ""
+    assert lost("g1", ending, allowed=approved) == "g1"
+    assert lost("g1", "Dropped plan p1.", allowed=approved) == "g1"
 
 
 def test_only_a_marked_repeat_is_allowed():
