@@ -63,6 +63,7 @@ from zoe_router.features.plans import commands as plans
 from zoe_router.features.plans import proposing, running
 from zoe_router.features.posts import broadcasts
 from zoe_router.features.tips import fixes, showing
+from zoe_router.ids import fields, read_job_id
 from zoe_router.step import State, Step
 
 #: By the first word of a button's data. Each returns the short note that the tap shows.
@@ -140,28 +141,27 @@ def likely_needs(message: Message, now: float, settings: Settings) -> list[str]:
 
 
 def _on_tap(step: Step, tap: Tap) -> None:
-    action, _, argument = tap.data.partition(":")
+    action, argument = fields(tap.data, 2)
     press = _BUTTONS.get(action)
     note = press(step, tap, argument) if press else "That button no longer works."
     step.publish(AnswerTap(trace_id=step.trace_id, query_id=tap.query_id, text=note))
 
 
 def _on_job_failed(step: Step, failed: JobFailed) -> None:
-    _JOB_KINDS[failed.job_id.partition(":")[0]].failed(step, failed)
+    _JOB_KINDS[read_job_id(failed.job_id).kind].failed(step, failed)
 
 
 def _on_patches(step: Step, proposed: PatchesProposed) -> None:
-    (learning if proposed.job_id.startswith("learning:") else reflection).on_proposed(
-        step, proposed
-    )
+    asker = learning if read_job_id(proposed.job_id).kind == "learning" else reflection
+    asker.on_proposed(step, proposed)
 
 
 def _on_retry_job(step: Step, retry: RetryJob) -> None:
-    _JOB_KINDS[retry.job_id.partition(":")[0]].retry(step, retry.job_id)
+    _JOB_KINDS[read_job_id(retry.job_id).kind].retry(step, retry.job_id)
 
 
 def _on_set_aside(step: Step, dead: SetAside) -> None:
-    was_job = dead.job_id.partition(":")[0] in _JOB_KINDS
+    was_job = read_job_id(dead.job_id).kind in _JOB_KINDS
     if was_job:
         here = step.here
         failed = JobFailed(

@@ -9,6 +9,7 @@ from zoe.messages.talk import Button, Tap
 from zoe.records import Record
 from zoe.text import clip
 from zoe_router.features.approvals.cards import Approval
+from zoe_router.ids import fields, read_job_id
 from zoe_router.step import Step
 
 _LEADS: dict[Outcome, str] = {
@@ -45,12 +46,12 @@ def on_failed(step: Step, failed: JobFailed) -> None:
 
 
 def on_replayed(step: Step, job_id: str) -> None:
-    place = step.get(Approval, job_id.split(":")[1]).place
+    place = step.get(Approval, read_job_id(job_id).subject).place
     step.say("I don't repeat an action by myself. Tap Retry under its message.", place)
 
 
 def tap_retry(step: Step, tap: Tap, argument: str) -> str:
-    name, _, attempt = argument.partition(":")
+    name, attempt = fields(argument, 2)
     action = step.get(Action, name)
     if step.get(Approval, name).user != tap.user or not step.is_owner(tap.user):
         return "That is not yours to decide."
@@ -67,7 +68,7 @@ def _attempt(step: Step, name: str) -> None:
 
 
 def _end(step: Step, job_id: str, outcome: Outcome, text: str) -> None:
-    _, name, attempt = job_id.split(":")
+    _, name, attempt = read_job_id(job_id)
     action, approval = step.get(Action, name), step.get(Approval, name)
     if attempt != str(action.attempt) or action.state != "running":
         return

@@ -10,6 +10,7 @@ from zoe.reports.wording import at_most, one_line, sections
 from zoe_router.features.approvals.answers import open_approvals
 from zoe_router.features.daily.clock import local_time
 from zoe_router.features.daily.focus import say_when_free
+from zoe_router.ids import read_job_id
 from zoe_router.step import Step
 
 _LISTED = 6
@@ -24,12 +25,12 @@ def scheduled(step: Step, _due: datetime, late: bool) -> None:
 
 
 def on_gathered(step: Step, news: NewsGathered) -> None:
-    _tell(step, step.owner, news.job_id.split(":")[1], news.sections)
+    _tell(step, step.owner, read_job_id(news.job_id).subject, news.sections)
 
 
 def on_failed(step: Step, failed: JobFailed) -> None:
     news = {"Commits and pull requests": ["⚠️ I could not read them."]}
-    _tell(step, step.owner, failed.job_id.split(":")[1], news)
+    _tell(step, step.owner, read_job_id(failed.job_id).subject, news)
 
 
 def _begin(step: Step, user: int, why: str) -> None:
@@ -42,7 +43,7 @@ def _begin(step: Step, user: int, why: str) -> None:
 
 
 def _tell(step: Step, user: int, why: str, news: dict[str, list[str]]) -> None:
-    now = local_time(step, user, step.now)
+    now = local_time(step, user)
     tomorrow = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
     tasks = step.look_up(shelves.find, user, "tasks", "", _LISTED)
     reminders = step.look_up(shelves.reminders_until, user, tomorrow.timestamp())

@@ -72,7 +72,7 @@ def on_due(step: Step, slot: SlotDue) -> None:
     _arm(step, slot.name)
 
 
-def set_paused(step: Step, name: str, paused: bool) -> None:
+def _set_paused(step: Step, name: str, paused: bool) -> None:
     step.get(Scheduled, name).paused = paused
     _arm(step, name)
 
@@ -90,13 +90,13 @@ def show_or_change(step: Step, _: Inbound, argument: str) -> None:
         case []:
             pass
         case ["pause" | "off" | "resume" | "on" as verb]:
-            set_paused(step, name, verb in ("pause", "off"))
+            _set_paused(step, name, verb in ("pause", "off"))
         case _:
             try:
                 job.moved_to = "" if words == ["reset"] else parse_when(" ".join(words))
             except ValueError as fix:
                 return step.say(f"I didn't follow that. After /schedule {name}, {fix}.")
-            set_paused(step, name, False)
+            _set_paused(step, name, False)
     return step.say(_describe(step, name))
 
 

@@ -9,6 +9,7 @@ from zoe.openclaw.state import GatewayState
 from zoe.text import clip, duration
 from zoe_router.features.agents import tasks
 from zoe_router.features.agents.tasks import AgentTask
+from zoe_router.ids import fields
 from zoe_router.step import Step
 
 _MENTION = re.compile(r"\s*@([\w-]+)[\s,:]*(?<![\w-])(.*)|\s*@([\w-]+)", re.DOTALL)
@@ -85,7 +86,7 @@ def button(task: AgentTask, label: str) -> Button:
 
 
 def on_tap(step: Step, tap: Tap, argument: str) -> str:
-    action, task_id, attempt = [*argument.split(":"), "", ""][:3]
+    action, task_id, attempt = fields(argument, 3)
     task = step.get(AgentTask, task_id)
     if task.user != tap.user:
         return "You have no such task."
@@ -108,7 +109,7 @@ def stop_here(step: Step) -> list[str]:
 
 def agents(step: Step, _: Inbound, __: str) -> None:
     if step.settings.gateway_url is None:
-        return step.say(tasks.why_not(step, "", "") or "")
+        return step.say(tasks.NO_GATEWAY)
     gateway = step.get(GatewayState)
     age = step.now - gateway.checked_at
     state = gateway.summary or "No worker has looked at the gateway yet."

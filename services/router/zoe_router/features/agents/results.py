@@ -10,6 +10,7 @@ from zoe_router.features.agents.tasks import AgentTask
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.plans import running
 from zoe_router.features.plans.state import Plan
+from zoe_router.ids import read_job_id
 from zoe_router.step import Step
 
 _WHY = {
@@ -65,7 +66,7 @@ def on_job_failed(step: Step, failed: JobFailed) -> None:
 
 
 def retry_job(step: Step, job_id: str) -> None:
-    task = step.get(AgentTask, job_id.split(":")[1])
+    task = step.get(AgentTask, read_job_id(job_id).subject)
     if task.job_id == job_id and task.may_retry:
         tasks.ask_first(step, task, "This was set aside, and may have run in part.")
 
@@ -96,7 +97,7 @@ def expired(step: Step, approval: Approval) -> None:
 
 
 def _awaiting(step: Step, job_id: str) -> AgentTask | None:
-    task = step.get(AgentTask, job_id.split(":")[1])
+    task = step.get(AgentTask, read_job_id(job_id).subject)
     return task if task.job_id == job_id and task.state in ("queued", "held", "running") else None
 
 

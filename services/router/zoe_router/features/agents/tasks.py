@@ -15,6 +15,7 @@ MOST_AN_HOUR = 5
 LONGEST_TASK = 40_000
 #: What was written longer ago than this may no longer be wanted.
 FRESH_SECONDS = 600
+NO_GATEWAY = "Agents need OpenClaw. Set OPENCLAW_URL in .env and restart ZOE."
 _HOUR = 3600
 _LISTED = 5
 
@@ -84,7 +85,7 @@ def create(step: Step, agent: str, title: str, text: str, place: Place, **fields
 
 def why_not(step: Step, agent: str, text: str) -> str | None:
     if step.settings.gateway_url is None:
-        return "Agents need OpenClaw. Set OPENCLAW_URL in .env and restart ZOE."
+        return NO_GATEWAY
     if len(text) > LONGEST_TASK:
         return f"That task is {len(text):,} characters, and the most is {LONGEST_TASK:,}."
     recent = [at for at in step.get(Agent, agent).queued if at > step.now - _HOUR]

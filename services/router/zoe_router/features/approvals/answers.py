@@ -10,6 +10,7 @@ from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.approvals.kinds import KINDS
 from zoe_router.features.approvals.replies import Reply, is_yes_or_no, read_reply
 from zoe_router.features.desk import Desk
+from zoe_router.ids import fields
 from zoe_router.step import Step
 
 _MOST_LISTED = 20
@@ -22,7 +23,7 @@ _CLOSED = {
 
 
 def on_tap(step: Step, tap: Tap, argument: str) -> str:
-    action, approval_id, version = [*argument.split(":"), "", ""][:3]
+    action, approval_id, version = fields(argument, 3)
     approval = _current(step, approval_id)
     if not approval.id or approval.user != tap.user:
         return "That is not yours to decide." if approval.id else _CLOSED["superseded"]

@@ -14,6 +14,7 @@ from zoe.records import Record
 from zoe_router.features import failures
 from zoe_router.features.daily import editing, keeping, lists, routines
 from zoe_router.features.daily.clock import local_time, next_time
+from zoe_router.ids import fields
 from zoe_router.step import Step
 
 _LATE_AFTER = 120
@@ -79,7 +80,7 @@ def on_phrase(step: Step, message: Inbound) -> bool:
 
 
 def tap_choice(step: Step, tap: Tap, argument: str) -> str:
-    name, _, index = argument.partition(":")
+    name, index = fields(argument, 2)
     choices = step.get(Choices, f"{tap.user}:{name}")
     if (when := {str(n): each for n, each in enumerate(choices.readings)}.get(index)) is None:
         return "That was answered already, or is too old."
@@ -118,7 +119,7 @@ def on_due(step: Step, due: ReminderDue) -> None:
 
 
 def tap_rung(step: Step, tap: Tap, argument: str) -> str:
-    name, _, minutes = argument.partition(":")
+    name, minutes = fields(argument, 2)
     rung = step.get(Rung, f"{tap.user}:{name}")
     text, rung.text = rung.text, ""
     if not text:

@@ -12,6 +12,7 @@ from zoe_router.features import failures
 from zoe_router.features.daily import keeping
 from zoe_router.features.daily.clock import local_time, next_time, stamp
 from zoe_router.features.daily.focus import say_when_free
+from zoe_router.ids import read_job_id
 from zoe_router.step import Step
 
 USAGE = "Say how often, and what to do: /routine every weekday at 8 sum up my open tasks"
@@ -78,8 +79,7 @@ def on_failed(step: Step, failed: JobFailed) -> None:
 
 
 def retry(step: Step, job_id: str) -> None:
-    _, user, number, _ = job_id.split(":")
-    if (routine := keeping.item(step, Reminder, int(user), number)).id:
+    if (routine := _routine_of(step, job_id)).id:
         run(step, routine, step.now)
 
 
@@ -100,9 +100,13 @@ def tap_resume(step: Step, tap: Tap, number: str) -> str:
 
 def _ended(step: Step, result: JobResult) -> Reminder | None:
     """A copy of the routine with no run under way, unless it was deleted meanwhile."""
-    _, user, number, _ = result.job_id.split(":")
-    routine = keeping.item(step, Reminder, int(user), number)
+    routine = _routine_of(step, result.job_id)
     return replace(routine, job_id="") if routine.job_id == result.job_id else None
+
+
+def _routine_of(step: Step, job_id: str) -> Reminder:
+    _, user, number = read_job_id(job_id)
+    return keeping.item(step, Reminder, int(user), number)
 
 
 def _title(routine: Reminder) -> str:

@@ -69,14 +69,16 @@ def on_added(step: Step, added: BotAdded) -> None:
     is_new, group = not step.get(Groups).find(added.chat), learn(step, added.where)
     if is_new:
         talk = "" if group.chat.type == "channel" else f" /groups on {added.chat} lets me talk."
-        step.say(f"I am now in {group.label}, and /broadcast can post there.{talk}", _home(step))
+        step.say(
+            f"I am now in {group.label}, and /broadcast can post there.{talk}", Place(step.owner)
+        )
 
 
 def on_removed(step: Step, removed: BotRemoved) -> None:
     groups = step.get(Groups)
     if (group := groups.find(removed.chat)) and group.chat.id == removed.chat:
         forget(step, group)
-        step.say(f"I was removed from {group.label}, and have forgotten it.", _home(step))
+        step.say(f"I was removed from {group.label}, and have forgotten it.", Place(step.owner))
 
 
 def on_moved(step: Step, moved: GroupMoved) -> None:
@@ -84,7 +86,3 @@ def on_moved(step: Step, moved: GroupMoved) -> None:
     if (group := groups.find(moved.chat)) and group.chat.id != moved.to:
         groups.known = [other for other in groups.known if other.chat.id != moved.to]
         group.chat = replace(group.chat, id=moved.to, type="supergroup")
-
-
-def _home(step: Step) -> Place:
-    return Place(step.owner)

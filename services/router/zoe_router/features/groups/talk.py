@@ -12,6 +12,7 @@ from zoe.records import Record
 from zoe.text import clip
 from zoe_router.features import alerts, failures
 from zoe_router.features.groups import managing
+from zoe_router.ids import read_job_id
 from zoe_router.step import Place, Step
 
 MOST_WAITING = 20
@@ -151,7 +152,7 @@ def _start_turn(step: Step, group: Group) -> None:
 
 def _end_turn(step: Step, result: JobResult) -> tuple[Group, list[_Asked]] | None:
     """None if the turn was stopped, or the group was silenced or forgotten meanwhile."""
-    talk = step.get(Talk, Place(int(result.job_id.split(":")[1]), result.thread))
+    talk = step.get(Talk, Place(int(read_job_id(result.job_id).subject), result.thread))
     if result.job_id != talk.job_id:
         return None
     asked, talk.waiting, talk.job_id = talk.waiting[: talk.taken], talk.waiting[talk.taken :], ""

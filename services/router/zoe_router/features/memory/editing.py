@@ -26,7 +26,7 @@ def memory(step: Step, message: Inbound, argument: str) -> None:
     if not is_target(target) or is_removal == bool(edit[5]):
         return step.say(f"I didn't follow that. Write it like this:\n{_USAGE}")
     if keeper == SHARED and not step.is_owner(user):
-        return step.say("Only the owner can change that.")
+        return step.say(patches.OWNER_ONLY)
     lines, number = step.get(Memory, keeper).sections.get(target, []), int(edit[4] or 0)
     if edit[4] and not 0 < number <= len(lines):
         return step.say(f"{patches.heading(target)} has no line {number}. /memory shows them.")

@@ -9,14 +9,17 @@ from zoe.messages.jobs import Proposal
 from zoe.messages.talk import Button, Tap
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
+from zoe_router.ids import fields
 from zoe_router.step import Step
+
+OWNER_ONLY = "Only the owner can change that."
 
 
 def apply(step: Step, user: int, patch: Patch) -> str:
     """Returns what happened, written from the stored result."""
     keeper = keeper_of(patch.target, user)
     if keeper == SHARED and not step.is_owner(user):
-        return "Only the owner can change that."
+        return OWNER_ONLY
     memory = step.get(Memory, keeper)
     try:
         memory.sections[patch.target] = patched(memory, patch)
@@ -63,8 +66,8 @@ def approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
 
 
 def tap_all(step: Step, tap: Tap, argument: str) -> str:
-    first, _, last = argument.partition(":")
-    ids = range(int(first), int(last) + 1)[:10] if (first + last).isdecimal() and last else ()
+    first, last = fields(argument, 2)
+    ids = range(int(first), int(last) + 1)[:10] if first.isdecimal() and last.isdecimal() else ()
     step.fetch(Approval, ids)
     receipts = []
     for approval in (step.get(Approval, id) for id in ids):

@@ -13,6 +13,7 @@ from zoe_router.features import failures
 from zoe_router.features.daily.clock import local_time
 from zoe_router.features.daily.focus import say_when_free
 from zoe_router.features.memory import patches
+from zoe_router.ids import read_job_id
 from zoe_router.step import Step
 
 _ABOUT = "reflection:"
@@ -95,11 +96,11 @@ def on_failed(step: Step, failed: JobFailed) -> None:
 
 def _opening(step: Step, user: int) -> str:
     step.get(Reflection, user).material = ""
-    midnight = local_time(step, user, step.now).replace(hour=0, minute=0, second=0, microsecond=0)
+    midnight = local_time(step, user).replace(hour=0, minute=0, second=0, microsecond=0)
     done = step.look_up(shelves.done_since, user, midnight.timestamp(), 8)
     ticked = "".join(f"\n✓ {clip(task.text, 60)}" for task in done)
     return f"🌙 Evening reflection{ticked}\n\n{_QUESTIONS}\n\nReply to this, or tap Answer."
 
 
 def _user_of(job_id: str) -> int:
-    return int(job_id.split(":")[1])
+    return int(read_job_id(job_id).subject)

@@ -6,7 +6,8 @@ from zoe.text import clip
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.desk import Desk
 from zoe_router.features.plans import proposing, running, telling, views
-from zoe_router.features.plans.state import Plan, plan_id_of
+from zoe_router.features.plans.state import Plan
+from zoe_router.ids import fields, read_job_id
 from zoe_router.step import Step
 
 _ACTIONS = ("show", "retry", "stop", "edit", "outputs")
@@ -16,20 +17,19 @@ _USAGE = "/plans {0} shows one. There is also /plans retry {0}, stop {0} and out
 def plans(step: Step, message: Inbound, argument: str) -> None:
     if not argument:
         return _list(step, message.user)
-    has_action = argument.split()[0].lower() in _ACTIONS
-    action, name, rest = [*f"{'' if has_action else 'show '}{argument}".split(maxsplit=2), "", ""][
-        :3
-    ]
+    first = argument.split()[0]
+    action = first if first.lower() in _ACTIONS else ""
+    name, *rest = argument.removeprefix(action).split(maxsplit=1) or [""]
     plan = step.get(Plan, "p" + name.lower().removeprefix("p"))
     if not plan.id or plan.user != message.user:
         return step.say("You have no such plan. /plans lists yours.")
-    if refusal := _act(step, plan, action.lower(), rest):
+    if refusal := _act(step, plan, action.lower() or "show", "".join(rest)):
         step.say(refusal)
     return None
 
 
 def on_tap(step: Step, tap: Tap, argument: str) -> str:
-    action, plan_id, round_ = [*argument.split(":"), "", ""][:3]
+    action, plan_id, round_ = fields(argument, 3)
     plan = step.get(Plan, plan_id)
     if not plan.id or plan.user != tap.user:
         return "You have no such plan."
@@ -39,7 +39,7 @@ def on_tap(step: Step, tap: Tap, argument: str) -> str:
 
 
 def retry_job(step: Step, job_id: str) -> None:
-    _act(step, step.get(Plan, plan_id_of(job_id)), "retry", "")
+    _act(step, step.get(Plan, read_job_id(job_id).subject), "retry", "")
 
 
 def stop_here(step: Step, user: int) -> list[str]:

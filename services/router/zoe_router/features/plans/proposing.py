@@ -10,7 +10,8 @@ from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.approvals.replies import is_yes_or_no, read_reply
 from zoe_router.features.desk import next_number
 from zoe_router.features.plans import running, telling, views
-from zoe_router.features.plans.state import Plan, Run, plan_id_of
+from zoe_router.features.plans.state import Plan, Run
+from zoe_router.ids import read_job_id
 from zoe_router.step import Step
 
 LONGEST_GOAL = 40_000
@@ -134,7 +135,7 @@ def edited(step: Step, approval: Approval, text: str) -> None:
 
 def _awaiting(step: Step, job_id: str) -> Plan | None:
     """The plan, now no longer being planned, if this is the planner job that it waits for."""
-    plan = step.get(Plan, plan_id_of(job_id))
+    plan = step.get(Plan, read_job_id(job_id).subject)
     if plan.status != "planning" or plan.planner_job_id != job_id:
         return None
     plan.status = "proposed"

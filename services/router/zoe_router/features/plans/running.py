@@ -14,8 +14,9 @@ from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.desk import Desk
 from zoe_router.features.memory import learning
 from zoe_router.features.plans import agent_steps, telling, views
-from zoe_router.features.plans.state import Plan, Run, plan_id_of
+from zoe_router.features.plans.state import Plan, Run
 from zoe_router.features.posts import broadcasts
+from zoe_router.ids import fields, read_job_id
 from zoe_router.step import Step
 
 _PLANS_LISTED = 10
@@ -78,7 +79,7 @@ def _halt(step: Step, plan: Plan, run: Run, reason: Failure, detail: str) -> Non
 
 
 def _finish_run(step: Step, result: JobResult) -> tuple[Plan, Run] | None:
-    plan = step.get(Plan, plan_id_of(result.job_id))
+    plan = step.get(Plan, read_job_id(result.job_id).subject)
     for run in plan.having("running"):
         if plan.job_id(run) == result.job_id:
             run.cost = max(run.cost, result.cost)
@@ -87,14 +88,14 @@ def _finish_run(step: Step, result: JobResult) -> tuple[Plan, Run] | None:
 
 
 def gate_passed(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
-    plan_id, step_id = approval.subject.split(":")
+    plan_id, step_id = fields(approval.subject, 2)
     plan = step.get(Plan, plan_id)
     plan.run(step_id).gate = "passed"
     start(step, plan)
 
 
 def topped_up(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
-    plan_id, new_cap = approval.subject.split(":")
+    plan_id, new_cap = fields(approval.subject, 2)
     plan = step.get(Plan, plan_id)
     plan.cap, plan.top_up = int(new_cap), ""
     for run in plan.having("paused"):
@@ -104,7 +105,7 @@ def topped_up(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
 
 def hold_refused(step: Step, approval: Approval) -> None:
     """A gate or a top-up was turned down. What it held stays undone, and the rest goes on."""
-    plan = step.get(Plan, approval.subject.partition(":")[0])
+    plan = step.get(Plan, fields(approval.subject, 2)[0])
     plan.prompted_by = step.trace_id
     if plan.status != "running":
         step.say("OK, that stays undone.")
@@ -112,7 +113,7 @@ def hold_refused(step: Step, approval: Approval) -> None:
 
 
 def hold_expired(step: Step, approval: Approval) -> None:
-    plan_id, step_id = approval.subject.split(":")
+    plan_id, step_id = fields(approval.subject, 2)
     plan = step.get(Plan, plan_id)
     if approval.of == "top_up":
         plan.top_up = "closed"

@@ -110,7 +110,3 @@ class Plan(Matter):
             if run.id in chosen:
                 chosen.update(run.task.depends_on)
         return chosen
-
-
-def plan_id_of(job_id: str) -> str:
-    return job_id.split(":")[1]

@@ -11,6 +11,7 @@ from zoe.records import Record
 from zoe_router.features import alerts
 from zoe_router.features.daily.focus import say_when_free
 from zoe_router.features.desk import next_number
+from zoe_router.ids import read_job_id
 from zoe_router.step import Step
 
 _NOT_AGAIN_FOR = 7 * 86400
@@ -42,7 +43,7 @@ def scheduled(step: Step, _due: datetime, _late: bool) -> None:
 
 
 def on_picked(step: Step, picked: TipPicked) -> None:
-    why = picked.job_id.split(":")[1]
+    why = read_job_id(picked.job_id).subject
     if not picked.path:
         if why == "asked" or alerts.is_news(step, "no-tip", quiet=_NOT_AGAIN_FOR):
             step.say(picked.text)
@@ -68,10 +69,10 @@ def _pick(step: Step, why: str, word: str) -> None:
 
 
 def _show(step: Step, picked: TipPicked) -> None:
-    settings, number = step.settings, picked.job_id.split(":")[2]
+    settings, (_, why, number) = step.settings, read_job_id(picked.job_id)
     _recent(step)[picked.path] = step.now
     step.publish(TipSent(trace_id=step.trace_id))
-    say = step.say if ":asked:" in picked.job_id else partial(say_when_free, step, step.owner)
+    say = step.say if why == "asked" else partial(say_when_free, step, step.owner)
     text = f"💡 {picked.path}\n\n{picked.text}"
     if not settings.gateway_url:
         return say(text, markdown=True, outside=True)
