@@ -5,6 +5,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from zoe.daily.phrases import unpunctuated
 from zoe.messages.events import SlashHandled
 from zoe.messages.talk import Inbound, Paired
 from zoe.reports.wording import sections
@@ -29,7 +30,7 @@ from zoe_router.features.posts import broadcasts, casts
 from zoe_router.features.tips import showing
 from zoe_router.step import Step
 
-_COMMAND = re.compile(r"\s*/([a-z]\w*)(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(r"\s*/([a-z]\w*)(?:@\w+)?\.?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _WELCOME = "Hi, I'm ZOE. Write to me as you would to a person. /help lists the commands."
 _HOW = (
     "Write, speak or send a file. Plain words work: “remind me Friday at 5pm to call Ana”."
@@ -42,6 +43,8 @@ class Command(NamedTuple):
     summary: str
     run: Callable[[Step, Inbound, str], None]
     owner_only: bool = False
+    #: Its argument is the user's own text. Any other is read without a phone's punctuation.
+    verbatim: bool = False
 
 
 def run(step: Step, message: Inbound) -> bool:
@@ -59,7 +62,8 @@ def run(step: Step, message: Inbound) -> bool:
     elif command.owner_only and not step.is_owner(message.user):
         step.say(f"Only the owner can use /{name}.")
     else:
-        command.run(step, message, argument)
+        is_text = command.verbatim or argument.lower().startswith("edit ")
+        command.run(step, message, argument if is_text else unpunctuated(argument))
     return True
 
 
@@ -87,21 +91,23 @@ _SECTIONS = {
         Command("model", "Show or change the model", preferences.model),
     ),
     "Each day": (
-        Command("todo", "Add a task: /todo pay rent P1 due Friday", tasks.todo),
+        Command("todo", "Add a task: /todo pay rent P1 due Friday", tasks.todo, verbatim=True),
         Command("list", "List or search your tasks", tasks.list_tasks),
         Command("tasks", "The same as /list", tasks.list_tasks),
         Command("done", "Finish a task: /done 3 or /done rent", tasks.done),
         Command("notes", "List or search notes. Write one with note:", lists.notes),
-        Command("remind", "Set a reminder: /remind in 20m stretch", reminders.remind),
+        Command(
+            "remind", "Set a reminder: /remind in 20m stretch", reminders.remind, verbatim=True
+        ),
         Command("reminders", "List reminders and routines", reminders.list_reminders),
-        Command("routine", "Run a prompt on a schedule", reminders.routine),
+        Command("routine", "Run a prompt on a schedule", reminders.routine, verbatim=True),
         Command("brief", "Show the day ahead", brief.brief),
-        Command("reflect", "Look back on the day", reflection.reflect),
+        Command("reflect", "Look back on the day", reflection.reflect, verbatim=True),
         Command("focus", "Hold what is not urgent: /focus 90", settings.focus),
         Command("timezone", "Show or change your time zone", settings.timezone),
     ),
     "Memory": (
-        Command("memory", "Show or edit what I remember", editing.memory),
+        Command("memory", "Show or edit what I remember", editing.memory, verbatim=True),
         Command("forget", "Forget all that has some words", forgetting.forget),
     ),
     "Plans and agents": (
@@ -112,9 +118,17 @@ _SECTIONS = {
         Command("agents", "Show agents and their tasks", agents.agents, owner_only=True),
     ),
     "Posting": (
-        Command("cast", "Post to Farcaster", casts.cast, owner_only=True),
-        Command("broadcast", "Post to a group or channel", broadcasts.broadcast, owner_only=True),
-        Command("groups", "List or set up groups", managing.in_private, owner_only=True),
+        Command("cast", "Post to Farcaster", casts.cast, owner_only=True, verbatim=True),
+        Command(
+            "broadcast",
+            "Post to a group or channel",
+            broadcasts.broadcast,
+            owner_only=True,
+            verbatim=True,
+        ),
+        Command(
+            "groups", "List or set up groups", managing.in_private, owner_only=True, verbatim=True
+        ),
     ),
     "Reports": (
         Command("activity", "Show what I did today", activity.activity, owner_only=True),

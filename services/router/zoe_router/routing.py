@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from zoe.messages.talk import LONGEST_MESSAGE, Inbound
 from zoe.records import History, Line
 from zoe.screen import subject_of
@@ -23,6 +25,7 @@ _PREFIXES: dict[str, Callable[[Step, Inbound, str], None]] = {
     "decompose": proposing.on_goal,
     "note": lists.on_note,
 }
+_SLASHED_PREFIX = re.compile(r"^\s*/(plan|note)(?::\s*|\s+|$)", re.IGNORECASE)
 #: Plain words that need no model. Each says whether it took the message.
 _PHRASES = (settings.on_nudges_phrase, reminders.on_phrase)
 #: By what the replied-to message is about. Each says whether it took the reply.
@@ -38,6 +41,9 @@ _REPLIES: dict[str, Callable[[Step, Inbound, str], bool]] = {
 def on_inbound(step: Step, message: Inbound) -> None:
     if message.thread and str(step.here) not in (places := step.get(Desk, message.user).places):
         places.append(str(step.here))
+    is_typed = message.via == "typing" and not message.forwarded_from
+    if is_typed and (slashed := _SLASHED_PREFIX.match(message.text)):
+        message = replace(message, text=f"{slashed[1]}: {message.text[slashed.end() :]}")
     if message.unreadable:
         step.say(f"I can't read {message.unreadable} yet. Please write it as text.")
     elif len(message.text) > LONGEST_MESSAGE:
@@ -45,7 +51,7 @@ def on_inbound(step: Step, message: Inbound) -> None:
             f"That is {len(message.text):,} characters, and I take up to {LONGEST_MESSAGE:,}."
             " Please send less."
         )
-    elif message.forwarded_from or message.via != "typing" or not commands.run(step, message):
+    elif not is_typed or not commands.run(step, message):
         media.in_turn(step, message, ROUTING)
 
 

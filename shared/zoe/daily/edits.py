@@ -73,7 +73,12 @@ def read_setting(name: str, value: str) -> Setting:
         return SetNudges(word == "on")
     if word in ("", "on", "off", "stop", "end"):
         return SetFocus(USUAL_FOCUS * (word in ("", "on")))
-    length = re.fullmatch(r"([0-9]{1,4}) ?(?:(h|hours?)|m|mins?|minutes?)?", word)
-    if not length or (minutes := int(length[1]) * (60 if length[2] else 1)) > LONGEST_FOCUS:
-        raise ValueError(f"Give a number of minutes up to {LONGEST_FOCUS}, or off.")
+    length = re.fullmatch(
+        r"([0-9]{1,4}(?:\.[0-9]{1,2})?) ?(?:(h|hrs?|hours?)|m|mins?|minutes?)?", word
+    )
+    if (
+        not length
+        or (minutes := round(float(length[1]) * (60 if length[2] else 1))) > LONGEST_FOCUS
+    ):
+        raise ValueError(f"Give minutes, up to {LONGEST_FOCUS}: /focus 90. Or /focus off.")
     return SetFocus(minutes)

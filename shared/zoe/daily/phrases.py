@@ -103,6 +103,13 @@ def at_end(text: str) -> Phrase:
     return Phrase({}, text)
 
 
+def unpunctuated(text: str) -> str:
+    """Without the closing mark or the quotes that typing on a phone puts around a few words."""
+    text = re.sub(r"(?<=[^.!\s])[.!]$", "", text.strip())
+    quoted = re.fullmatch(r'["“‘]([^"“”]+?)\.?["”’]', text)
+    return quoted[1].strip() if quoted else text
+
+
 def group(match: re.Match[str] | None, name: str) -> str:
     """In lower case; empty where this form of the part has no such group."""
     return (match.groupdict().get(name) or "").strip().lower() if match else ""

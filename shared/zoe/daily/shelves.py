@@ -4,6 +4,7 @@ A shelf is a sorted set whose members are an item's id and its words, so that Re
 the searching, a slice at a time.
 """
 
+import re
 from typing import Any, NamedTuple, cast
 
 from zoe import keys
@@ -39,7 +40,9 @@ async def find(
     store: Store, user: int, shelf: Shelf, text: str = "", most: int = 20, skip: int = 0
 ) -> Found:
     """In the shelf's order, the items in which each word of `text` begins a word."""
-    key, words = _key(user, shelf), text.casefold().split()[:_MOST_WORDS]
+    key = _key(user, shelf)
+    # An apostrophe may be straight in one text and curly in the other.
+    words = re.sub(r"(?<=\w)['’](?=\w)", " ", text).casefold().split()[:_MOST_WORDS]
     size = await count(store, user, shelf)
     if not words:
         members = await store.call("ZRANGE", key, skip, skip + most - 1)

@@ -24,14 +24,23 @@ _ALSO = {
 }
 
 
+class UnknownPlaceError(ValueError):
+    """Its message says what to try."""
+
+    def __init__(self, guess: str) -> None:
+        hint = f"Did you mean {guess}?" if guess else "Which large city is near you?"
+        super().__init__(f"I don't know that place. {hint}")
+        self.guess = guess
+
+
 def find_zone(text: str) -> str:
-    """The zone's name. Raises `ValueError` with what to try."""
-    names, wanted = _names(), _plain(text)
+    """The zone's name. A country after a comma is left out."""
+    names, wanted = _names(), _plain(text.partition(",")[0])
     if wanted in names:
         return names[wanted]
-    close = dict.fromkeys(names[name] for name in get_close_matches(wanted[:40], names, cutoff=0.8))
-    hint = f"Did you mean {' or '.join(close)}?" if close else "Try a large city near you."
-    raise ValueError(f"I don't know that place. {hint}")
+    is_offset = any(map(str.isdigit, wanted))  # GMT+1 is spelled much like GMT+0.
+    close = [] if is_offset else get_close_matches(wanted[:40], names, n=1, cutoff=0.8)
+    raise UnknownPlaceError(names[close[0]] if close else "")
 
 
 def _plain(text: str) -> str:

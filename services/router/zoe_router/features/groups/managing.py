@@ -2,6 +2,7 @@
 
 import re
 
+from zoe.daily.phrases import unpunctuated
 from zoe.groups import Group, Groups, Mode
 from zoe.messages.groups import Errand, GroupMessage
 from zoe.messages.talk import Inbound
@@ -42,7 +43,7 @@ def in_private(step: Step, message: Inbound, argument: str) -> None:
 
 def in_group(step: Step, message: GroupMessage) -> str:
     """The answer, which tells of this group alone."""
-    group, argument = directory.learn(step, message.where), message.text
+    group, argument = directory.learn(step, message.where), unpunctuated(message.text)
     if argument.lower() in ("add", "remove"):
         argument += f" {message.replied_user}"
     if (match := _CHANGE.fullmatch(argument)) and not match[2]:

@@ -2,6 +2,7 @@
 
 import re
 
+from zoe.daily.phrases import unpunctuated
 from zoe.memory import SHARED, Memory, Patch, is_target, keeper_of
 from zoe.messages.talk import Inbound
 from zoe_router.features.memory import patches
@@ -12,14 +13,14 @@ _USAGE = (
     "Put +project, persona or rules:worker first to change that instead."
 )
 _EDIT = re.compile(
-    r"(?:(\S+)\s+)??(?:(add)|(set|edit|remove|delete)\s+(\d{1,4}))(?:\s+(.*))?", re.I | re.S
+    r"(?:(\S+)\s+)??(?:(add)|(set|edit|remove|delete)\s+(\d{1,4})\.?)(?:\s+(.*))?", re.I | re.S
 )
 
 
 def memory(step: Step, message: Inbound, argument: str) -> None:
     user = step.person(message.user)
     if not (edit := _EDIT.fullmatch(argument)):
-        return _show(step, user, argument.lower())
+        return _show(step, user, unpunctuated(argument).lower())
     target, verb = (edit[1] or "profile").lower(), (edit[2] or edit[3]).lower()
     keeper = keeper_of(target, user)
     is_removal = verb in ("remove", "delete")
