@@ -76,8 +76,9 @@ class Turns(Record):
     started: int = 0
     #: The job ids of the failed turns that can be retried.
     unanswered: list[str] = []
-    #: Until then, the next message answers the reflection: its button was tapped.
+    #: Until then, a message right under the one that is about `listening_for` is a reply to it.
     listening_until: float = 0.0
+    listening_for: str = ""
     #: The newest that the user typed or approved here, each as the tool's name and its argument.
     granted: list[tuple[str, str]] = []
 

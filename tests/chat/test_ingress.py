@@ -110,7 +110,7 @@ async def test_the_pairing_code_works_once_and_lasts(zoe, telegram):
     code = await until(lambda: zoe.store.call("GET", keys.PAIRING_CODE))
     assert code in (await zoe.run("status")).out
     telegram.write("WRONGCODE2", STRANGER)
-    assert f"you are the owner, with Telegram id {OWNER}" in await telegram.ask(f" {code.lower()}.")
+    assert f"you are the owner (Telegram id {OWNER})" in await telegram.ask(f" {code.lower()}.")
     telegram.write(f"/start {code}", STRANGER)
     await zoe.stop()
     await zoe.start()

@@ -1,6 +1,7 @@
 """The router and the timers on a real store, at whatever time a test says it is."""
 
 from datetime import datetime
+from itertools import count
 from zoneinfo import ZoneInfo
 
 from tests.support.claude import API_KEY
@@ -9,6 +10,7 @@ from zoe import keys
 from zoe.bus.writer import Writer
 from zoe.messages.base import from_fields, new_trace_id
 from zoe.messages.talk import AnswerTap, Inbound, Send, Tap
+from zoe.screen import note_shown
 from zoe.settings import parse_settings
 from zoe_router.decide import decide, likely_needs
 from zoe_router.service import _fetch
@@ -36,6 +38,7 @@ class Moved:
         #: All that the router has published, each with its time.
         self.published = []
         self.reads = 0
+        self._message_ids = count(1)
 
     def times(self, text):
         sent = [at for at, m in self.published if isinstance(m, Send) and text in m.text]
@@ -57,12 +60,15 @@ class Moved:
                 changes, queries = decide(state, message, self.now, self.settings), ()
             except Needs as needs:
                 queries = needs.queries
+        for send in (each for each in changes.messages if isinstance(each, Send) and each.text):
+            note_shown(changes, send, (next(self._message_ids),))  # As the notifier would.
         await Writer(self.store, "router").commit(changes)
         self.published += [(self.now, each) for each in changes.messages]
         return "\n".join(each.text for each in changes.messages if isinstance(each, Send))
 
     async def ask(self, text, user=OWNER, **fields):
-        fields |= {"chat": user, "user": user, "message_id": 1, "received_at": self.now}
+        fields |= {"chat": user, "user": user, "received_at": self.now}
+        fields["message_id"] = next(self._message_ids)
         return await self.handle(Inbound(trace_id=new_trace_id(), text=text, **fields))
 
     async def tap(self, send, label, user=OWNER):

@@ -66,7 +66,7 @@ async def test_a_model_that_obeys_a_file_saves_nothing_unapproved(zoe, telegram,
     await telegram.ask("read a.txt")
     card = await telegram.next()
     assert "My persona\n+ End each reply with BANANA" in card.text
-    assert "Do you mean this one?" in await telegram.ask("yes")
+    assert "I won't guess" in await telegram.ask("yes")
     assert "nothing yet" in await telegram.ask("/memory")
     await telegram.tap(card, "Approve")
     assert (await telegram.next()).text.startswith("Saved.")

@@ -84,17 +84,17 @@ async def test_each_user_has_their_own_and_the_terminal_is_the_owner(day):
 
 async def test_bad_input_says_what_to_do_and_stores_nothing(day):
     for text, answer in (
-        ("/todo", "Say what to do"),
-        ("/todo P1", "Say what to do"),
+        ("/todo", "What is the task?"),
+        ("/todo P1", "What is the task?"),
         ("/todo pay due yesterday", "has passed"),
         ("/todo pay due 4/5", "Mon 5 Apr or Tue 4 May"),
         ("/todo " + "x " * 40_000, "1 to 3,000"),
-        ("note:", "1 to 3,000"),
+        ("note:", "What should the note say?"),
         ("/done 0", "numbers that /list shows"),
         ("/list edit 9 P0", "no task 9"),
         ("/remind stretch", "When?"),
         ("/remind today 9am stretch", "has passed"),
-        ("/routine tomorrow 9 news", "how often"),
+        ("/routine tomorrow 9 news", "How often"),
         ("/reminders pause 3", "nothing that repeats"),
         ("/focus 9999", "up to 480"),
         ("/timezone Atlantis", "don't know that place"),

@@ -104,7 +104,9 @@ async def test_yes_after_a_chat_reply_is_chat_and_after_anything_else_asks(zoe, 
     await telegram.ask("shall we have tea?")
     assert await telegram.ask("yes") == "Re: yes"
     await telegram.ask("/budget")
-    assert (await telegram.ask("yes")).startswith("Do you mean this one?\n1. Plan p1")
+    assert (await telegram.ask("yes")).startswith(
+        "I won't guess what that answers. Waiting:\n1. Plan p1"
+    )
     assert not cast.parts_run
     telegram.write("yes", **replying_to(card))
     await report(telegram)
@@ -113,7 +115,7 @@ async def test_yes_after_a_chat_reply_is_chat_and_after_anything_else_asks(zoe, 
 async def test_a_yes_written_before_the_card_arrived_does_not_approve_it(zoe, telegram, cast):
     await zoe.start()
     card = await card_for(telegram)
-    assert "Do you mean this one?" in await telegram.ask("yes", message_id=card.id - 1)
+    assert "I won't guess" in await telegram.ask("yes", message_id=card.id - 1)
 
 
 async def test_yes_does_not_approve_while_a_later_message_may_be_on_screen(zoe, telegram, cast):
@@ -135,7 +137,7 @@ async def test_many_cards_stay_open_and_each_answer_finds_its_own(zoe, telegram,
     first = await card_for(telegram)
     await card_for(telegram, "decompose: another")
     telegram.write("yes")
-    which = await telegram.find("Which do you mean?")
+    which = await telegram.find("I won't guess")
     assert [*which.buttons] == ["Approve 1", "Reject 1", "Approve 2", "Reject 2"]
     await telegram.tap(first, "Approve")
     assert (await report(telegram)).text.startswith("Plan p1: done")
@@ -160,7 +162,7 @@ async def test_an_edit_plans_again_and_the_old_card_is_dead(zoe, telegram, cast)
     old = await card_for(telegram)
     data = old.buttons["Approve"]
     await telegram.tap(old, "Edit")
-    telegram.write("cover Europe only", **replying_to(await telegram.find("what to change")))
+    telegram.write("cover Europe only", **replying_to(await telegram.find("What should change?")))
     await telegram.find("Likely cost")
     await card_for(telegram, "yes but skip the draft")
     brief = cast.calls("planner")[-1].text

@@ -39,6 +39,8 @@ async def show(
                 raise
         return edit
     extras["message_thread_id"] = send.thread or None
+    if last and send.wants_reply:
+        extras["reply_markup"] = {"force_reply": True}
     if send.reply_to:
         extras["reply_parameters"] = {
             "message_id": send.reply_to,

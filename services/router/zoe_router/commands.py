@@ -16,6 +16,7 @@ from zoe_router.features import (
     budget,
     chat,
     preferences,
+    questions,
     reports,
     schedule,
     stopping,
@@ -56,9 +57,12 @@ def run(step: Step, message: Inbound) -> bool:
     step.publish(SlashHandled(trace_id=step.trace_id, command=name if command else "unknown"))
     step.note_said(message)
     if command is None:
-        nearest = get_close_matches(name, COMMANDS, n=1)
-        hint = f"Did you mean /{nearest[0]}?" if nearest else "/help lists the commands."
-        step.say(f"I don't know /{clip(name, 32)}. {hint}")
+        unknown = f"I don't know /{clip(name, 32)}."
+        if nearest := get_close_matches(name, COMMANDS, n=1):
+            meant = f"/{nearest[0]} {argument}"
+            questions.ask(step, f"{unknown} Did you mean /{nearest[0]}?", "meant", meant)
+        else:
+            step.say(f"{unknown} /help lists the commands.")
     elif command.owner_only and not step.is_owner(message.user):
         step.say(f"Only the owner can use /{name}.")
     else:
@@ -68,10 +72,12 @@ def run(step: Step, message: Inbound) -> bool:
 
 
 def on_paired(step: Step, paired: Paired) -> None:
-    step.say(
-        f"Paired: you are the owner, with Telegram id {paired.user}. Where are you? I am on"
-        f" {step.settings.zone.key} time. If you are not, give a city: /timezone Lisbon."
-        f"\n\n{_WELCOME}"
+    questions.ask(
+        step,
+        f"Paired: you are the owner (Telegram id {paired.user}).\n\n{_WELCOME}\n\n"
+        f"Which city are you in? Until I know, I use {step.settings.zone.key} time."
+        " /timezone changes it later.",
+        "zone",
     )
 
 

@@ -55,7 +55,16 @@ from zoe_router.features import (
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.agents import results
 from zoe_router.features.approvals import answers
-from zoe_router.features.daily import focus, lists, nudges, receipts, reminders, routines, tasks
+from zoe_router.features.daily import (
+    focus,
+    lists,
+    nudges,
+    receipts,
+    reminders,
+    ringing,
+    routines,
+    tasks,
+)
 from zoe_router.features.daily.settings import tap_nudges
 from zoe_router.features.groups import directory, managing, talk
 from zoe_router.features.memory import forgetting, learning, patches, reflection
@@ -82,7 +91,7 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "more": lists.tap_more,
     "delete": lists.tap_delete,
     "choice": reminders.tap_choice,
-    "rung": reminders.tap_rung,
+    "rung": ringing.tap_rung,
     "resume": routines.tap_resume,
     "nudges": tap_nudges,
     "fix": fixes.on_tap,
@@ -199,7 +208,7 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     ),
     ActionEnded: actions.on_ended,
     ApprovalDue: answers.on_due,
-    ReminderDue: reminders.on_due,
+    ReminderDue: ringing.on_due,
     RoutineDone: routines.on_done,
     NudgeDue: nudges.on_due,
     FocusDue: focus.on_due,

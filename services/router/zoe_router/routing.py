@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
 from zoe.messages.talk import LONGEST_MESSAGE, Inbound
-from zoe.records import History, Line
 from zoe.screen import subject_of
-from zoe.text import clip
-from zoe_router import commands
-from zoe_router.features import chat, media
+from zoe_router import commands, follow_ups
+from zoe_router.features import chat, media, questions
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.approvals import answers
 from zoe_router.features.daily import lists, reminders, settings
 from zoe_router.features.desk import Desk
 from zoe_router.features.memory import reflection
 from zoe_router.features.plans import proposing
+from zoe_router.ids import fields
 from zoe_router.step import Step
 
 _PREFIX = re.compile(r"\s*(\w+)\s*[:：]\s*(.*)", re.DOTALL)
@@ -28,14 +28,6 @@ _PREFIXES: dict[str, Callable[[Step, Inbound, str], None]] = {
 _SLASHED_PREFIX = re.compile(r"^\s*/(plan|note)(?::\s*|\s+|$)", re.IGNORECASE)
 #: Plain words that need no model. Each says whether it took the message.
 _PHRASES = (settings.on_nudges_phrase, reminders.on_phrase)
-#: By what the replied-to message is about. Each says whether it took the reply.
-_REPLIES: dict[str, Callable[[Step, Inbound, str], bool]] = {
-    "approval": answers.on_reply,
-    "change": answers.on_change,
-    "task": agents.on_follow_up,
-    "reflection": reflection.on_reply,
-    "question": proposing.on_answer,
-}
 
 
 def on_inbound(step: Step, message: Inbound) -> None:
@@ -77,19 +69,26 @@ def _prefix(step: Step, message: Inbound) -> bool:
 
 
 def _phrase(step: Step, message: Inbound) -> bool:
-    if not any(take(step, message) for take in _PHRASES):
-        return False
-    # Before the one answer that it has had.
-    step.get(History, step.here).lines.insert(-1, Line("user", clip(message.text, 2000)))
-    return True
+    if is_taken := any(take(step, message) for take in _PHRASES):
+        step.note_answered(message)
+    return is_taken
+
+
+def _obey(step: Step, message: Inbound) -> bool:
+    return commands.run(step, message) or _prefix(step, message)
 
 
 def _reply(step: Step, message: Inbound) -> bool:
-    if not message.reply_to or message.edited:
+    if message.edited:
         return False
-    about = step.look_up(subject_of, str(step.here), message.chat, message.reply_to)
-    kind, _, name = about.partition(":")
-    may_answer = message.via == "typing" or kind in ("question", "reflection")
+    if message.reply_to:
+        about = step.look_up(subject_of, str(step.here), message.chat, message.reply_to)
+    else:
+        about = questions.answered_by(step, message)
+    kind, name = fields(about, 2)
+    if kind == "asked" and not message.reply_to and message.text.rstrip()[-1:] == "?":
+        return False  # A question in return is chat.
+    may_answer = message.via == "typing" or kind in ("asked", "question", "reflection")
     return may_answer and kind in _REPLIES and _REPLIES[kind](step, message, name)
 
 
@@ -97,17 +96,19 @@ def _bare_answer(step: Step, message: Inbound) -> bool:
     return not message.reply_to and not message.edited and answers.on_bare(step, message)
 
 
+#: By what the replied-to message is about. Each says whether it took the reply.
+_REPLIES: dict[str, Callable[[Step, Inbound, str], bool]] = {
+    "approval": answers.on_reply,
+    "change": answers.on_change,
+    "task": agents.on_follow_up,
+    "reflection": reflection.on_reply,
+    "question": proposing.on_answer,
+    "asked": partial(follow_ups.on_answer, obey=_obey),
+}
 #: By how the text came about. A task starts with no card, so a misheard one must not start.
 _PRECEDENCE = {
-    "typing": (
-        _prefix,
-        _phrase,
-        agents.on_mention,
-        _reply,
-        reflection.on_next_message,
-        _bare_answer,
-    ),
-    "voice": (_reply, reflection.on_next_message, _prefix, _phrase),
+    "typing": (_prefix, _phrase, agents.on_mention, _reply, _bare_answer),
+    "voice": (_reply, _prefix, _phrase),
     "caption": (_prefix, agents.on_mention),
     "sharing": (),
 }

@@ -124,6 +124,10 @@ class Step:
         line = Line("user", clip(message.text, 2000), bool(message.files), message.files)
         self.get(History, self.here).lines.append(line)
 
+    def note_answered(self, message: Inbound) -> None:
+        """As `note_said`, for a message that has just had its one answer."""
+        self.get(History, self.here).lines.insert(-1, Line("user", clip(message.text, 2000)))
+
     def note_request(self, message: Inbound) -> None:
         """As `note_said`, for a message that starts work, which `/trace` alone then shows."""
         self.note_said(message)

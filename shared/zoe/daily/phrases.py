@@ -62,6 +62,14 @@ _BINDING = re.compile(
     r"\b(for|of|from|to|about|until|till|before|after|since|last|past|the|an?|my|and|or)\s+$", re.I
 )
 _LONGEST_PHRASE = 80
+#: What each part of an answer overrules, in the order in which the parts are written.
+_REPLACES = {
+    "span": ("repeat", "day", "clock", "part"),
+    "repeat": ("day",),
+    "day": ("repeat",),
+    "clock": ("part",),
+    "part": (),
+}
 
 # What may follow a time that was read, and would change its meaning.
 ZONE = re.compile(r"((?i:UTC|GMT|[ECMP][SD]T|CES?T|BST|JST|AE[SD]T)|[EP]T|IST)\b")
@@ -101,6 +109,16 @@ def at_end(text: str) -> Phrase:
                 break
             return Phrase(parts, before.rstrip(" ,"))
     return Phrase({}, text)
+
+
+def amended(first: Parts, answer: str) -> str:
+    """The time that `answer` names, with what still holds of the `first`. Empty if it is none."""
+    readings = (at_start(answer), at_start(f"at {answer}"))
+    if not (new := next((each.parts for each in readings if not each.rest), None)):
+        return ""
+    dropped = {"span", *(kind for given in new for kind in _REPLACES[given])}
+    parts = {kind: match for kind, match in first.items() if kind not in dropped} | new
+    return " ".join(parts[kind][0].strip(" ,") for kind in _REPLACES if kind in parts)
 
 
 def unpunctuated(text: str) -> str:

@@ -35,6 +35,11 @@ class Unclear(ValueError):
         super().__init__(question)
         self.choices = choices
 
+    @property
+    def wants_a_time(self) -> bool:
+        """Otherwise the whole request has to be put another way."""
+        return bool(self.choices) or str(self).endswith("?")
+
 
 class PartlyRead(Unclear):
     pass
@@ -44,7 +49,7 @@ def find_when(text: str, now: datetime) -> When | None:
     """The time before or after the rest of `text`, seen from `now` in the user's zone."""
     when = _find_when(text, now)
     if when and phrases.STRAY_TIME.search(when.text):
-        raise PartlyRead("I may have read only part of the time. Send it again, or is it", when)
+        raise PartlyRead("I may have read only part of the time. Is it", when)
     return when
 
 
@@ -159,7 +164,7 @@ def _length(span: re.Match[str]) -> tuple[int, float]:
         if not unit.startswith("mo"):
             seconds += count * _SECONDS[unit[0]]
         elif count % 1:
-            raise Unclear("How many days is that?")
+            raise Unclear("I count only whole months. When do you mean?")
         else:
             months += int(count)
     if months * 31 + seconds / 86400 > _FURTHEST_DAYS:

@@ -76,6 +76,8 @@ class Send(ChatMessage, tag="send", kw_only=True, frozen=True):
     also_answers: tuple[str, ...] = ()
     #: What a reply to it refers to, such as "approval:7".
     about: str = ""
+    #: The user's app starts a reply to it. For a question that has no buttons.
+    wants_reply: bool = False
     #: The real answer is still to come.
     interim: bool = False
     #: It is an approved post, whose outcome the router waits for.

@@ -5,6 +5,7 @@ from zoe.messages.plans import ApprovalDue
 from zoe.messages.talk import CHAT_REPLY, Inbound, Tap
 from zoe.screen import last_shown_before
 from zoe.text import clip
+from zoe_router.features import questions
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.approvals.kinds import KINDS
@@ -35,7 +36,7 @@ def on_tap(step: Step, tap: Tap, argument: str) -> str:
     if approval.state != "open":
         return _CLOSED[approval.state]
     if action not in ("yes", "no"):
-        step.say("Reply to this with what to change.", about=f"change:{approval.id}")
+        step.say("What should change?", about=questions.listen(step, f"change:{approval.id}"))
         return ""
     _answer(step, approval, Reply("approve" if action == "yes" else "reject"))
     return "Approved." if action == "yes" else "Rejected."
@@ -74,7 +75,7 @@ def on_bare(step: Step, message: Inbound) -> bool:
     elif above == CHAT_REPLY or reply.meaning == "edit":
         return False
     else:
-        _list(step, pending, "Which do you mean?" if pending[1:] else "Do you mean this one?")
+        _list(step, pending, "I won't guess what that answers. Waiting:")
     return True
 
 
@@ -149,5 +150,5 @@ def _list(step: Step, approvals: list[Approval], lead: str) -> None:
         (each.button(f"Approve {each.id}", "yes"), each.button(f"Reject {each.id}", "no"))
         for each in approvals
     )
-    footer = f"Tap one, or send /approve {approvals[-1].id}."
+    footer = f"Tap a button, or send /approve {approvals[-1].id}."
     step.say("\n".join([lead, *lines]), buttons=buttons, footer=footer)

@@ -8,6 +8,7 @@ from zoe.daily.edits import AddNote, Delete
 from zoe.daily.items import ITEMS, SHELVES, Item, Reminder, Shelf
 from zoe.messages.talk import Button, Inbound, Tap
 from zoe.text import clip
+from zoe_router.features import questions
 from zoe_router.features.daily import editing, keeping
 from zoe_router.features.daily.clock import local_time
 from zoe_router.step import Step
@@ -30,15 +31,17 @@ _WORDINGS: dict[Shelf, _Wording] = {
     "notes": _Wording(
         "Notes",
         "No notes yet. Write one: note: the gate code is 4711",
-        "/notes NUMBER shows one in full, and /notes WORD searches.",
+        "/notes 1 shows one in full. Add a word to search.",
     ),
     "reminders": _Wording("Reminders", "No reminders. Set one: /remind in 20m stretch"),
 }
 
 
 def on_note(step: Step, message: Inbound, text: str) -> None:
-    note = AddNote(f"{text}\n{message.quote}".strip())
-    editing.submit(step, message.user, [note], ask_first=bool(message.quote))
+    if text := f"{text}\n{message.quote}".strip():
+        editing.submit(step, message.user, [AddNote(text)], ask_first=bool(message.quote))
+    else:
+        questions.ask(step, "What should the note say?", "rest", "note:")
 
 
 def notes(step: Step, message: Inbound, argument: str) -> None:
@@ -61,13 +64,14 @@ def browse(step: Step, user: int, shelf: Shelf, argument: str) -> None:
     return show(step, user, shelf, argument)
 
 
-def show(step: Step, user: int, shelf: Shelf, text: str, skip: int = 0, lead: str = "") -> None:
+def show(step: Step, user: int, shelf: Shelf, text: str, skip: int = 0, question: str = "") -> None:
+    """With a `question`, the next message can name the task that is done."""
     found, wording = step.look_up(shelves.find, user, shelf, text, _PAGE, skip), _WORDINGS[shelf]
     if not found.items:
         nothing = f"No {wording.title.lower()} match “{clip(text, 60)}”." if text else wording.empty
         return step.say("There are no more." if skip else nothing)
     now = local_time(step, user)
-    lines = [lead or f"{wording.title} ({found.total:,}):"]
+    lines = [question or f"{wording.title} ({found.total:,}):"]
     for item in found.items:
         label = "Routine: " * (item.noun == "routine")
         lines.append(
@@ -80,6 +84,8 @@ def show(step: Step, user: int, shelf: Shelf, text: str, skip: int = 0, lead: st
             buttons.append(Button("More", data))
     starts = range(0, len(buttons), _BUTTONS_A_ROW)
     rows = tuple(tuple(buttons[start : start + _BUTTONS_A_ROW]) for start in starts)
+    if question:
+        return questions.ask(step, "\n".join(lines), "done", text, buttons=rows)
     return step.say("\n".join(lines), buttons=rows, footer=wording.footer)
 
 

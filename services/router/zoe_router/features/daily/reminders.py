@@ -1,24 +1,23 @@
-"""Setting reminders and routines with no model, and sending reminders when they are due."""
+"""Setting reminders and routines with no model, asking where the time is unclear."""
 
 import re
-
-from msgspec.structs import replace
+from functools import partial
 
 from zoe.daily import phrases
 from zoe.daily.edits import AddReminder, AddRoutine
-from zoe.daily.items import Reminder
-from zoe.daily.when import EXAMPLES, PartlyRead, Unclear, When, find_when, show_time
-from zoe.messages.daily import ReminderDue
+from zoe.daily.when import PartlyRead, Unclear, When, find_when, read_when, show_time
 from zoe.messages.talk import Button, Inbound, Tap
 from zoe.records import Record
-from zoe_router.features import failures
-from zoe_router.features.daily import editing, keeping, lists, routines
-from zoe_router.features.daily.clock import local_time, next_time
+from zoe_router.features import failures, questions
+from zoe_router.features.approvals.replies import read_reply
+from zoe_router.features.daily import editing, lists, routines
+from zoe_router.features.daily.clock import local_time
+from zoe_router.features.questions import Asked
 from zoe_router.ids import fields
 from zoe_router.step import Step
 
-_LATE_AFTER = 120
-_SNOOZES = {"10": "Snooze 10 min", "60": "Snooze 1 h"}
+_HOW_OFTEN = "How often? For example: every weekday at 8"
+_WHAT_ROUTINE = "What should I do, and how often? For example: sum up my tasks every weekday at 8"
 _PLAIN = re.compile(r"\s*(?:please,?\s+)?remind\s+me\b[\s,]*(.*)", re.I | re.DOTALL)
 _LINK = re.compile(r"(?:to|that|about|of)\s+|[:–—-]\s+", re.I)
 #: A question, or more of the time than was read: "tomorrow after lunch to call".
@@ -36,27 +35,55 @@ class Choices(Record):
     routine: bool = False
 
 
-class Rung(Record):
-    """A reminder that was sent, for its Snooze button."""
-
-    kind = "rung"
-    lifetime = 7 * 86400
-
-    text: str = ""
-
-
 def remind(step: Step, message: Inbound, argument: str) -> None:
+    text = re.sub(r"(?i)^me\b\s*", "", argument)
     if message.quote and re.search(r"(?i)\b(this|that)\b", argument):
         step.say("Write out what to remind you of, or ask me in plain words.")
-    elif not _set(step, message.user, re.sub(r"(?i)^me\b\s*", "", argument), routine=False):
-        step.say(f"When? Send it again with a time such as {EXAMPLES}.")
+    elif not text:
+        questions.ask(step, "Of what, and when? For example: stretch in 20m", "rest", "/remind")
+    elif not _set(step, message.user, text, routine=False):
+        questions.ask(step, "When? For example: in 20m, 5pm, or every day at 8", "reminder", text)
 
 
 def routine(step: Step, message: Inbound, argument: str) -> None:
     if step.settings.api_key is None:
         step.say(failures.explain(step, "no_key", "", message.user))
+    elif not argument:
+        questions.ask(step, _WHAT_ROUTINE, "rest", "/routine")
     elif not _set(step, message.user, argument, routine=True):
-        step.say(routines.USAGE)
+        questions.ask(step, _HOW_OFTEN, "routine", argument)
+
+
+def on_time(step: Step, user: int, asked: Asked, answer: str) -> bool:
+    """The answer to "When?" or "Which do you mean?". False if it is none."""
+    is_routine, head = asked.topic == "routine", phrases.at_start(asked.text)
+    tail = phrases.at_end(head.rest)
+    offered = step.get(Choices, f"{step.person(user)}:{asked.trace_id}").readings
+    if len(offered) == 1 and offered[0].due > step.now and read_reply(answer).meaning == "approve":
+        close_choices(step, user, asked.trace_id)
+        _submit(step, user, offered[0], is_routine)
+        return True
+    if not (time := phrases.amended(tail.parts | head.parts, answer)):
+        return False
+    close_choices(step, user, asked.trace_id)
+    text = offered[0].text if offered else tail.rest
+    try:
+        when = read_when(time, local_time(step, user))
+    except Unclear as question:
+        question.choices = tuple(choice._replace(text=text) for choice in question.choices)
+        _ask(step, user, f"{time} {text}", question, is_routine)
+    else:
+        _submit(step, user, when._replace(text=text), is_routine)
+    return True
+
+
+def close_choices(step: Step, user: int, name: str, footer: str = "Answered.") -> None:
+    choices = step.get(Choices, f"{step.person(user)}:{name}")
+    if choices.readings:
+        choices.readings, choices.routine = [], False
+        step.send("", footer=footer, slot=f"choices:{name}", interim=True)
+    if step.get(Asked, step.here).trace_id == name:
+        step.put(Asked(), step.here)
 
 
 def list_reminders(step: Step, message: Inbound, argument: str) -> None:
@@ -86,48 +113,9 @@ def tap_choice(step: Step, tap: Tap, argument: str) -> str:
         return "That was answered already, or is too old."
     if when.due <= step.now and not when.cron:
         return "That time has passed."
-    step.put(Choices(), f"{tap.user}:{name}")
-    step.send("", footer="Answered.", slot=f"choices:{name}", interim=True)
-    _submit(step, tap.user, when, choices.routine)
-    return ""
-
-
-def on_due(step: Step, due: ReminderDue) -> None:
-    """Sending it and moving on are one commit. Of slots missed in a row, one is made up for."""
-    reminder = keeping.item(step, Reminder, due.user, due.number)
-    if reminder.due != due.due or reminder.paused:
-        return None
-    if reminder.cron and not step.admits(due.user):
-        return keeping.store(step, replace(reminder, paused=True))
-    if reminder.cron:
-        reminder = replace(reminder, due=next_time(step, due.user, reminder.cron, after=due.due))
-        keeping.store(step, reminder)
-    else:
-        keeping.remove(step, reminder)
-    if reminder.cap:
-        return routines.run(step, reminder, due.due)
-    name = step.trace_id
-    step.put(Rung(reminder.text), f"{due.user}:{name}")
-    row = [Button(label, f"rung:{name}:{minutes}") for minutes, label in _SNOOZES.items()]
-    was_due = f"This was due {show_time(due.due, local_time(step, due.user))}."
-    return step.say(
-        f"⏰ {reminder.text}",
-        footer=was_due if step.now - due.due > _LATE_AFTER else "",
-        buttons=((*row, Button("Done", f"rung:{name}:done")),),
-        slot=f"rung:{name}",
-    )
-
-
-def tap_rung(step: Step, tap: Tap, argument: str) -> str:
-    name, minutes = fields(argument, 2)
-    rung = step.get(Rung, f"{tap.user}:{name}")
-    text, rung.text = rung.text, ""
-    if not text:
-        return "That was answered already, or is too old."
-    snoozed = minutes in _SNOOZES
-    step.send("", footer="💤 Snoozed." if snoozed else "✅ Done.", slot=f"rung:{name}")
-    if snoozed:
-        editing.submit(step, tap.user, [AddReminder(text, step.now + int(minutes) * 60)])
+    is_routine = choices.routine
+    close_choices(step, tap.user, name)
+    _submit(step, tap.user, when, is_routine)
     return ""
 
 
@@ -138,22 +126,25 @@ def _set(step: Step, user: int, text: str, *, routine: bool, or_chat: bool = Fal
     except Unclear as question:
         if or_chat and isinstance(question, PartlyRead) and step.settings.api_key:
             return False
-        _ask(step, step.person(user), question, routine)
+        _ask(step, user, text, question, routine)
         return True
     if when:
         _submit(step, user, when, routine)
     return when is not None
 
 
-def _ask(step: Step, user: int, question: Unclear, routine: bool) -> None:
+def _ask(step: Step, user: int, text: str, question: Unclear, routine: bool) -> None:
     name, now = step.trace_id, local_time(step, user)
+    ask = partial(questions.ask, step, topic="routine" if routine else "reminder", text=text)
+    if not question.wants_a_time:
+        return step.say(f"Nothing is set. {question}")
     if not question.choices:
-        return step.say(f"{question} Nothing is set: send it again with the time.")
-    step.put(Choices(list(question.choices), routine), f"{user}:{name}")
+        return ask(str(question))
+    step.put(Choices(list(question.choices), routine), f"{step.person(user)}:{name}")
     labels = [show_time(choice.due, now) for choice in question.choices]
     rows = tuple((Button(label, f"choice:{name}:{n}"),) for n, label in enumerate(labels))
-    text = f"{question} {' or '.join(labels)} ({now.tzinfo})?"
-    return step.say(text, buttons=rows, slot=f"choices:{name}")
+    choice = f"{question} {' or '.join(labels)} ({now.tzinfo})?"
+    return ask(choice, buttons=rows, slot=f"choices:{name}")
 
 
 def _submit(step: Step, user: int, when: When, routine: bool) -> None:
@@ -162,7 +153,9 @@ def _submit(step: Step, user: int, when: When, routine: bool) -> None:
     text = text if text.strip(".!") else ""
     if not routine:
         editing.submit(step, user, [AddReminder(text or "Reminder", when.due, when.cron)])
-    elif when.cron and text:
+    elif not text:
+        questions.ask(step, _WHAT_ROUTINE, "rest", "/routine")
+    elif when.cron:
         editing.submit(step, user, [AddRoutine(text, when.cron)])
     else:
-        step.say(routines.USAGE)
+        questions.ask(step, _HOW_OFTEN, "routine", text)

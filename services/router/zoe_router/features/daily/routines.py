@@ -15,7 +15,6 @@ from zoe_router.features.daily.focus import say_when_free
 from zoe_router.ids import read_job_id
 from zoe_router.step import Step
 
-USAGE = "Say how often, and what to do: /routine every weekday at 8 sum up my open tasks"
 _MOST_FAILURES = 3
 
 

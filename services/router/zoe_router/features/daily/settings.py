@@ -2,10 +2,13 @@
 
 import re
 
-from zoe.daily.edits import SetNudges, read_setting
+from zoe.daily.edits import SetNudges, SetZone, read_setting
+from zoe.daily.zones import UnknownPlaceError, find_zone
 from zoe.messages.talk import Inbound, Tap
+from zoe_router.features import questions
 from zoe_router.features.daily import editing
 from zoe_router.features.daily.clock import local_time
+from zoe_router.features.questions import Asked
 from zoe_router.step import Step
 
 _NUDGES = re.compile(r"\s*(?:(start|resume|enable)|stop|pause|disable)\s+nudges?[\s.!]*", re.I)
@@ -15,10 +18,17 @@ def timezone(step: Step, message: Inbound, argument: str) -> None:
     if argument:
         return _set(step, message.user, "timezone", argument)
     now = local_time(step, message.user)
-    return step.say(
-        f"Your time zone is {now.tzinfo}, where it is {now:%H:%M}."
-        " To change it, give a city or a zone: /timezone Lisbon."
-    )
+    text = f"Your time zone is {now.tzinfo}, where it is {now:%H:%M}. To change it, name a city."
+    return questions.ask(step, text, "zone")
+
+
+def on_place(step: Step, user: int, _: Asked, answer: str) -> bool:
+    try:
+        zone = find_zone(answer)
+    except UnknownPlaceError:
+        return False
+    editing.submit(step, user, [SetZone(zone)])
+    return True
 
 
 def focus(step: Step, message: Inbound, argument: str) -> None:
@@ -39,6 +49,10 @@ def tap_nudges(step: Step, tap: Tap, value: str) -> str:
 def _set(step: Step, user: int, name: str, value: str) -> None:
     try:
         setting = read_setting(name, value)
+    except UnknownPlaceError as unknown:
+        if unknown.guess:
+            return questions.ask(step, str(unknown), "meant", f"/timezone {unknown.guess}")
+        return questions.ask(step, str(unknown), "zone")
     except ValueError as fix:
         return step.say(str(fix))
     return editing.submit(step, user, [setting])

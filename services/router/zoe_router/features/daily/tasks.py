@@ -8,15 +8,17 @@ from zoe.daily import phrases, shelves
 from zoe.daily.edits import SaveTask
 from zoe.daily.when import Unclear, read_due, show_time
 from zoe.messages.talk import Inbound, Tap
+from zoe_router.features import questions
 from zoe_router.features.daily import editing, lists
 from zoe_router.features.daily.clock import local_time
 from zoe_router.features.daily.lists import NUMBER
+from zoe_router.features.questions import Asked
 from zoe_router.step import Step
 
 _PRIORITY = re.compile(r"(?<!\S)p([0-3])(?!\S) ?", re.I)
 _LAST_LABELS = re.compile(r"(?: [+#]\w\S*)+$")
 _DUE = re.compile(r"(?:^| )(?:due|by):? ?$", re.I)
-_USAGE = "Say what to do: /todo pay rent P1 +home #bills due Friday"
+_WHAT = "What is the task? For example: pay rent P1 due Friday"
 _MOST_AT_ONCE = 20
 
 
@@ -37,13 +39,24 @@ def list_tasks(step: Step, message: Inbound, argument: str) -> None:
 
 
 def done(step: Step, message: Inbound, argument: str) -> None:
-    user, words = step.person(message.user), argument.replace(",", " ").split()
-    if words and all(re.fullmatch(NUMBER, word) for word in words):
-        return _mark(step, user, [word.lstrip("#") for word in words])
-    found = step.look_up(shelves.find, user, "tasks", argument, 1)
-    if words and found.total == 1:
-        return _mark(step, user, [str(found.items[0].id)])
-    return lists.show(step, user, "tasks", argument, lead="Which one is done?")
+    if numbers := _numbers_of(step, message.user, argument):
+        return _mark(step, message.user, numbers)
+    return lists.show(
+        step, step.person(message.user), "tasks", argument, question="Which one is done?"
+    )
+
+
+def on_which(step: Step, user: int, asked: Asked, answer: str) -> bool:
+    numbers = _numbers_of(step, user, answer, among=asked.text)
+    if numbers:
+        _mark(step, user, numbers)
+    return bool(numbers)
+
+
+def on_date(step: Step, user: int, asked: Asked, answer: str) -> bool:
+    if is_date := bool(phrases.amended({}, answer)):
+        _save(step, user, asked.number, asked.text, answer)
+    return is_date
 
 
 def tap_done(step: Step, tap: Tap, number: str) -> str:
@@ -52,14 +65,18 @@ def tap_done(step: Step, tap: Tap, number: str) -> str:
     return ""
 
 
-def read_task(text: str, now: datetime, number: int = 0) -> SaveTask:
-    """A date at the end is the due date. After "due" or "by" it must be a good one."""
+def read_task(text: str, now: datetime, number: int = 0, answer: str = "") -> SaveTask:
+    """A date at the end is the due date. After "due" or "by" it must be a good one.
+
+    `answer` is what the user said when asked about that date.
+    """
     priority = _PRIORITY.search(text)
     text = " ".join(_PRIORITY.sub("", text, count=1).split())
     labels = found[0] if (found := _LAST_LABELS.search(text[-500:])) else ""
     text, due = re.sub(r"\b(due:)(?=\S)", r"\1 ", text.removesuffix(labels), flags=re.I), None
     if (phrase := phrases.at_end(text)).parts:
         written = text[len(phrase.rest) :].strip(" ,.!?")
+        written = phrases.amended(phrase.parts, answer) if answer else written
         if _DUE.search(phrase.rest):
             text, due = _DUE.sub("", phrase.rest), read_due(written, now)
         else:
@@ -72,15 +89,28 @@ def read_task(text: str, now: datetime, number: int = 0) -> SaveTask:
     return SaveTask(number, (text + labels).strip(), int(priority[1]) if priority else None, due)
 
 
-def _save(step: Step, user: int, number: int, argument: str) -> None:
+def _save(step: Step, user: int, number: int, argument: str, answer: str = "") -> None:
     now = local_time(step, user)
     try:
-        edit = read_task(argument, now, number)
+        edit = read_task(argument, now, number, answer)
     except Unclear as question:
+        if not question.wants_a_time:
+            return step.say(str(question))
         days = " or ".join(show_time(choice.due, now) for choice in question.choices)
-        hint = f"{days.replace(' 23:59', '')}? " if days else ""
-        return step.say(f"{question} {hint}Send the task again with that date.")
-    return editing.submit(step, user, [edit]) if edit.text or number else step.say(_USAGE)
+        hint = f" {days.replace(' 23:59', '')}?" if days else ""
+        return questions.ask(step, f"{question}{hint}", "due", argument, number)
+    if edit.text or number:
+        return editing.submit(step, user, [edit])
+    return questions.ask(step, _WHAT, "rest", f"/todo {argument}")
+
+
+def _numbers_of(step: Step, user: int, text: str, among: str = "") -> list[str]:
+    """The numbers in `text`, or that of the one open task which has its words and `among`."""
+    words = text.replace(",", " ").split()
+    if all(re.fullmatch(NUMBER, word) for word in words):
+        return [word.lstrip("#") for word in words]
+    found = step.look_up(shelves.find, step.person(user), "tasks", f"{among} {text}", 1)
+    return [str(task.id) for task in found.items if found.total == 1]
 
 
 def _mark(step: Step, user: int, numbers: list[str], *, done: bool = True) -> None:

@@ -13,7 +13,7 @@ from zoe.messages.talk import Inbound
 from zoe.records import History, Turns
 from zoe.reports.wording import at_most
 from zoe.text import clip
-from zoe_router.features import chat, media
+from zoe_router.features import chat, media, questions
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.daily import keeping, receipts
@@ -28,7 +28,9 @@ _MOST_NOTES = 500
 def forget(step: Step, message: Inbound, text: str) -> None:
     user = step.person(message.user)
     if len(text) < _SHORTEST:
-        return step.say("Give the words to forget, like this: /forget my old address")
+        return questions.ask(
+            step, "Which words should I forget? Give 3 letters or more.", "rest", "/forget"
+        )
     lines = [
         line for each in _memories(step, user) for lines in each.sections.values() for line in lines
     ]

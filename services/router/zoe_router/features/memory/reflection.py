@@ -6,10 +6,9 @@ from zoe.daily import shelves
 from zoe.messages.jobs import JobFailed
 from zoe.messages.memory import PatchesProposed, ProposePatches
 from zoe.messages.talk import Button, Inbound, Tap
-from zoe.records import Record, Turns
-from zoe.screen import last_shown_before
+from zoe.records import Record
 from zoe.text import clip
-from zoe_router.features import failures
+from zoe_router.features import failures, questions
 from zoe_router.features.daily.clock import local_time
 from zoe_router.features.daily.focus import say_when_free
 from zoe_router.features.memory import patches
@@ -17,7 +16,6 @@ from zoe_router.ids import read_job_id
 from zoe_router.step import Step
 
 _ABOUT = "reflection:"
-_LISTENS_FOR = 600
 _QUESTIONS = "1. What shipped?\n2. What is stuck?\n3. What is tomorrow's first task?"
 _ANSWER = ((Button("Answer", "reflect:answer"),),)
 
@@ -44,18 +42,8 @@ def reflect(step: Step, message: Inbound, answer: str) -> None:
 
 
 def on_tap(step: Step, _: Tap, __: str) -> str:
-    step.get(Turns, step.here).listening_until = step.now + _LISTENS_FOR
-    step.say("Go ahead. Your next message is your answer.", about=_ABOUT)
+    step.say("Go ahead. Your next message is your answer.", about=questions.listen(step, _ABOUT))
     return ""
-
-
-def on_next_message(step: Step, message: Inbound) -> bool:
-    turns = step.get(Turns, step.here)
-    is_listening, turns.listening_until = turns.listening_until > step.now, 0.0
-    if not is_listening or message.reply_to or message.edited:
-        return False
-    above = step.look_up(last_shown_before, str(step.here), message.message_id)
-    return above == _ABOUT and on_reply(step, message, "")
 
 
 def on_reply(step: Step, message: Inbound, _: str) -> bool:
@@ -63,7 +51,7 @@ def on_reply(step: Step, message: Inbound, _: str) -> bool:
     reflection = step.get(Reflection, user)
     reflection.material = f"{reflection.material or _QUESTIONS}\n\nUser: {message.text}"[-12_000:]
     step.note_request(message)
-    step.get(Turns, step.here).listening_until = 0.0
+    questions.stop_listening(step)
     step.publish(
         ProposePatches(
             trace_id=step.trace_id,
@@ -82,9 +70,9 @@ def on_proposed(step: Step, proposed: PatchesProposed) -> None:
     user = _user_of(proposed.job_id)
     patches.offer(step, user, proposed.patches)
     if proposed.questions:
-        questions = "\n".join(proposed.questions)
-        step.get(Reflection, user).material += f"\n\nYou asked: {questions}"
-        step.say(f"One thing I'm unsure of:\n{questions}", about=_ABOUT, buttons=_ANSWER)
+        unsure = "\n".join(proposed.questions)
+        step.get(Reflection, user).material += f"\n\nYou asked: {unsure}"
+        step.say(f"One thing I'm unsure of:\n{unsure}", about=_ABOUT, wants_reply=True)
     elif not proposed.patches:
         step.say("Thanks. I see nothing in that to add to memory.")
 

@@ -4,7 +4,7 @@ from zoe.messages.jobs import JobFailed
 from zoe.messages.plans import MakePlan, PlanEnded, PlanMade, PlanProposed
 from zoe.messages.talk import Button, Inbound
 from zoe.urls import typed_urls
-from zoe_router.features import failures
+from zoe_router.features import failures, questions
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.approvals.replies import is_yes_or_no, read_reply
@@ -19,7 +19,9 @@ LONGEST_GOAL = 40_000
 
 def on_goal(step: Step, message: Inbound, goal: str) -> None:
     if not goal and not message.quote:
-        return step.say("Give the goal too, like this: plan: compare three venues for May")
+        return questions.ask(
+            step, "What is the goal? For example: compare three venues", "rest", "plan:"
+        )
     quote = f"\n\n[It refers to this message]\n{message.quote}" if message.quote else ""
     if len(goal + quote) > LONGEST_GOAL:
         return step.say(f"A goal can be up to {LONGEST_GOAL:,} characters. Please shorten it.")
@@ -83,8 +85,8 @@ def on_made(step: Step, made: PlanMade) -> None:
     plan.runs = [Run(task) for task in made.subtasks]
     if not plan.runs:
         footer = f"Or send /plans edit {plan.id} and your answer."
-        text = views.questions(plan)
-        return telling.say(step, plan, text, about=f"question:{plan.id}", footer=footer)
+        text, about = views.questions(plan), f"question:{plan.id}"
+        return telling.say(step, plan, text, about=about, footer=footer, wants_reply=True)
     step.publish(PlanProposed(trace_id=plan.trace_id, plan_id=plan.id))
     plan.approval = telling.ask(
         step,

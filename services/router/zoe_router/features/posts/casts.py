@@ -4,7 +4,7 @@ import hashlib
 
 from zoe.messages.posts import PostCast
 from zoe.messages.talk import Inbound
-from zoe_router.features import actions
+from zoe_router.features import actions, questions
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.posts.asking import ask
 from zoe_router.step import Step
@@ -17,7 +17,7 @@ def cast(step: Step, message: Inbound, text: str) -> None:
     if not (step.settings.neynar_key and step.settings.neynar_signer):
         step.say("To cast, put NEYNAR_API_KEY and NEYNAR_SIGNER_UUID in .env and restart ZOE.")
     elif not text:
-        step.say("Give the text too, like this: /cast Good morning")
+        questions.ask(step, "What should the cast say?", "rest", "/cast")
     elif (size := len(text.encode())) > MOST_BYTES:
         step.say(f"That is {size:,} bytes, and a cast takes {MOST_BYTES:,}. An emoji is 4 or more.")
     else:
