@@ -1,6 +1,7 @@
 """The router's side of dispatch. The test stands where the workers would, on the dispatch lane."""
 
 import time
+from copy import copy
 
 import pytest
 
@@ -82,7 +83,7 @@ async def test_stop_reaches_the_job_and_retry_is_a_new_session(zoe, telegram, la
     assert await telegram.ask("/stop") == "Stopping @zoey t1."
     assert await zoe.store.call("EXISTS", keys.stopped(job.job_id))
     await lane.answer(job, DispatchFailed, reason="stopped", text="Half")
-    ending = await telegram.find("Half")
+    ending = copy(await telegram.find("Half"))
     await telegram.tap(ending, "Retry")
     assert await telegram.tap(ending, "Retry") == "That is already dealt with."
     assert (await lane.take()).task_id != job.task_id

@@ -1,4 +1,5 @@
 import asyncio
+from copy import copy
 
 import pytest
 
@@ -71,7 +72,7 @@ async def test_max_tokens_is_lowered_to_what_is_left(zoe, telegram, claude):
 async def test_the_owners_refusal_names_the_cap_and_raises_once(zoe, telegram, setting, named):
     await zoe.start(**{setting: "0.01"})
     telegram.write("hi")
-    refusal = await telegram.next()
+    refusal = copy(await telegram.next())
     assert named in refusal.text
     assert "Only the owner" in await telegram.tap(refusal, "Raise", user=GUEST)
     assert await telegram.tap(refusal, "Raise") == "Raised."

@@ -1,3 +1,5 @@
+from copy import copy
+
 from tests.support.claude import Answer
 from tests.support.telegram import GUEST, OWNER, TAKE_THEN_DROP, Refusal, flood
 from tests.support.waiting import until
@@ -118,7 +120,7 @@ async def test_a_post_to_a_group_is_repeated_only_if_the_owner_says_so(zoe, tele
     telegram.fail("sendMessage", TAKE_THEN_DROP)
     await zoe.start()
     await send(zoe, "announcement", GROUP)
-    question = await telegram.next()
+    question = copy(await telegram.next())
     assert telegram.texts(GROUP) == ["announcement"]
     await telegram.tap(question, "Send again")
     await telegram.tap(question, "Send again")

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from copy import copy
 
 import pytest
 
@@ -108,7 +109,7 @@ async def test_a_lasting_overload_ends_in_a_message_with_retry(
     claude.then(*[Refuse(529, "Overloaded")] * 4)
     await zoe.start()
     telegram.write("hi")
-    notice = await telegram.next()
+    notice = copy(await telegram.next())
     assert "not answering right now (Overloaded)" in notice.text
     assert await telegram.tap(notice, "Retry") == "Trying again."
     assert (await telegram.next()).text == "Re: hi"

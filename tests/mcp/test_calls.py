@@ -2,6 +2,7 @@ import json
 import socket
 import subprocess
 import sys
+from copy import copy
 from pathlib import Path
 
 import pytest
@@ -142,7 +143,7 @@ async def test_a_call_whose_worker_died_is_repeated_only_by_the_user(zoe, telegr
     worker.kill_all()
     (folder / "hold").unlink()
     await zoe.start("workers")
-    unknown = await telegram.find("Outcome unknown")
+    unknown = copy(await telegram.find("Outcome unknown"))
     assert writes(folder) == ["once"]
     assert await telegram.tap(unknown, "Retry") == "Trying again."
     assert "already" in await telegram.tap(unknown, "Retry")

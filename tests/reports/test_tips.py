@@ -1,3 +1,5 @@
+from copy import copy
+
 import pytest
 
 from tests.support.claude import Answer
@@ -30,9 +32,11 @@ async def fix(zoe, telegram, lane, github):
 
     await until(github_is_checked)
     await telegram.ask("/tip retries")
-    assert "not yours" in await telegram.tap(telegram.shown[0], "Ship fix", user=GUEST)
-    assert await telegram.tap(telegram.shown[0], "Ship fix") == "On its way."
-    assert "already task t1" in await telegram.tap(telegram.shown[0], "Ship fix")
+    tip = copy(telegram.shown[0])
+    assert "not yours" in await telegram.tap(tip, "Ship fix", user=GUEST)
+    assert await telegram.tap(tip, "Ship fix") == "On its way."
+    assert "already task t1" in await telegram.tap(tip, "Ship fix")
+    await until(lambda: not telegram.shown[0].buttons)
     return await lane.take()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from telegram import Bot
 from telegram.error import BadRequest
 
-from zoe.messages.talk import Send
+from zoe.messages.talk import Keyboard, Send, SetButtons
 from zoe.redaction import redact
 from zoe.text import clip
 from zoe_notifier.parts import LONGEST_FOOTER, Part, entities, utf16_length
@@ -26,8 +26,7 @@ async def show(
     is_caption = part.file or photo
     extras: dict[str, Any] = {"caption_entities" if is_caption else "entities": marks or None}
     if last and send.buttons:
-        rows = [[{"text": b.label, "callback_data": b.data} for b in row] for row in send.buttons]
-        extras["reply_markup"] = {"inline_keyboard": rows}
+        extras["reply_markup"] = _markup(send.buttons)
     if not is_caption:
         # Telegram would fetch a previewed link, and so carry out whatever is in its address.
         extras["link_preview_options"] = {"is_disabled": True}
@@ -57,3 +56,13 @@ async def show(
     else:
         sent = await bot.send_message(send.chat, text, api_kwargs=extras)
     return sent.message_id
+
+
+async def set_buttons(bot: Bot, change: SetButtons) -> None:
+    extras = {"reply_markup": _markup(change.buttons)}
+    await bot.edit_message_reply_markup(change.chat, change.message_id, api_kwargs=extras)
+
+
+def _markup(buttons: Keyboard) -> dict[str, Any]:
+    rows = [[{"text": b.label, "callback_data": b.data} for b in row] for row in buttons]
+    return {"inline_keyboard": rows}

@@ -14,7 +14,7 @@ from zoe.bus.consumer import Consumer, Later
 from zoe.bus.delivery import Delivery
 from zoe.messages.base import TERMINAL, UndecodableError
 from zoe.messages.groups import FindChat
-from zoe.messages.talk import FLOOD_NOTICE, AnswerTap, Send, SetMenu
+from zoe.messages.talk import FLOOD_NOTICE, AnswerTap, Send, SetButtons, SetMenu
 from zoe.redaction import redact
 from zoe.runtime.context import Context, alongside
 from zoe.screen import note_shown
@@ -22,6 +22,7 @@ from zoe_notifier.chats import Chats
 from zoe_notifier.drafts import Drafts
 from zoe_notifier.pacing import Pacer
 from zoe_notifier.posts import find_chat
+from zoe_notifier.requests import set_buttons
 from zoe_notifier.sending import Sending, receipt
 
 _MOST_IN_HAND = 10_000
@@ -69,7 +70,7 @@ class _Notifier:
                 raise Later(3600)  # It goes out once ZOE is started with a token again.
             case FindChat():
                 return Changes().publish(await find_chat(self._bot, message))
-            case AnswerTap() | SetMenu():
+            case AnswerTap() | SetButtons() | SetMenu():
                 await self._try_once(message)
                 return Changes()
         raise UndecodableError(f"{message.event} does not belong in the outbox")
@@ -81,11 +82,13 @@ class _Notifier:
         _, *behind = self._consumer.queues[delivery.fields["chat"]]
         return any(d.fields.get("slot") == send.slot and "text" in d.fields for d in behind)
 
-    async def _try_once(self, message: AnswerTap | SetMenu) -> None:
+    async def _try_once(self, message: AnswerTap | SetButtons | SetMenu) -> None:
         """Niceties: a tap's decision stands, and commands work, whether or not these arrive."""
         with suppress(TelegramError):
             if self._bot and isinstance(message, AnswerTap):
                 await self._bot.answer_callback_query(message.query_id, message.text or None)
+            elif self._bot and isinstance(message, SetButtons):
+                await set_buttons(self._bot, message)
             elif self._bot and isinstance(message, SetMenu):
                 await self._bot.set_my_commands(message.commands)
 

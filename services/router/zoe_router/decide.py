@@ -44,6 +44,7 @@ from zoe_router.features import (
     alerts,
     brief,
     budget,
+    buttons,
     chat,
     history,
     media,
@@ -80,6 +81,7 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "retry": chat.tap_retry,
     "raise": chat.tap_raise,
     "card": answers.on_tap,
+    "listed": answers.tap_listed,
     "plan": plans.on_tap,
     "task": agents.on_tap,
     "again": actions.tap_retry,
@@ -97,6 +99,11 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "fix": fixes.on_tap,
     "trace": reports.tap_trace,
 }
+#: How the data begins of buttons that work once. Others work again, or their feature sees to them.
+_SINGLE_USE = (
+    *("retry:", "raise:", "again:", "resend:", "plan:retry:", "task:retry:", "remember:"),
+    *("done:", "more:", "delete:", "resume:", "nudges:"),
+)
 
 
 class _JobKind(NamedTuple):
@@ -153,6 +160,8 @@ def _on_tap(step: Step, tap: Tap) -> None:
     action, argument = fields(tap.data, 2)
     press = _BUTTONS.get(action)
     note = press(step, tap, argument) if press else "That button no longer works."
+    if press is None or tap.data.startswith(_SINGLE_USE):
+        buttons.use_up(step, tap)
     step.publish(AnswerTap(trace_id=step.trace_id, query_id=tap.query_id, text=note))
 
 

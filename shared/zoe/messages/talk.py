@@ -39,23 +39,29 @@ class Inbound(ChatMessage, tag="inbound", kw_only=True, frozen=True):
     unreadable: str = ""
 
 
+class Button(msgspec.Struct, frozen=True):
+    label: str
+    data: str
+
+
+Keyboard = tuple[tuple[Button, ...], ...]
+
+
 class Tap(ChatMessage, tag="callback", kw_only=True, frozen=True):
     destination = keys.INBOX
 
     user: int
     query_id: str
     data: str
+    #: The message that was tapped, and the buttons that it had.
+    message_id: int = 0
+    buttons: Annotated[Keyboard, "words"] = ()
 
 
 class Paired(ChatMessage, tag="paired", kw_only=True, frozen=True):
     destination = keys.INBOX
 
     user: int
-
-
-class Button(msgspec.Struct, frozen=True):
-    label: str
-    data: str
 
 
 class Send(ChatMessage, tag="send", kw_only=True, frozen=True):
@@ -67,7 +73,7 @@ class Send(ChatMessage, tag="send", kw_only=True, frozen=True):
     photo: Words = ""
     #: Plain text under the last part, out of reach of any open Markdown.
     footer: Words = ""
-    buttons: Annotated[tuple[tuple[Button, ...], ...], "words"] = ()
+    buttons: Annotated[Keyboard, "words"] = ()
     reply_to: int = 0
     #: Names a message that changes. Later sends to the slot edit it; with no text, they
     #: keep its text and replace only the footer and the buttons.
@@ -89,6 +95,13 @@ class AnswerTap(Message, tag="answer_callback", kw_only=True, frozen=True):
 
     query_id: str
     text: str = ""
+
+
+class SetButtons(ChatMessage, tag="set_buttons", kw_only=True, frozen=True):
+    destination = keys.OUTBOX
+
+    message_id: int
+    buttons: Annotated[Keyboard, "words"] = ()
 
 
 class SetMenu(Message, tag="set_menu", kw_only=True, frozen=True):

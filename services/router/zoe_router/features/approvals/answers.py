@@ -5,7 +5,7 @@ from zoe.messages.plans import ApprovalDue
 from zoe.messages.talk import CHAT_REPLY, Inbound, Tap
 from zoe.screen import last_shown_before
 from zoe.text import clip
-from zoe_router.features import questions
+from zoe_router.features import buttons, questions
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.approvals.kinds import KINDS
@@ -40,6 +40,11 @@ def on_tap(step: Step, tap: Tap, argument: str) -> str:
         return ""
     _answer(step, approval, Reply("approve" if action == "yes" else "reject"))
     return "Approved." if action == "yes" else "Rejected."
+
+
+def tap_listed(step: Step, tap: Tap, argument: str) -> str:
+    buttons.use_up(step, tap, whole_row=True)
+    return on_tap(step, tap, argument)
 
 
 def on_reply(step: Step, message: Inbound, approval_id: str) -> bool:
@@ -146,9 +151,12 @@ def _list(step: Step, approvals: list[Approval], lead: str) -> None:
     lines = [f"{approval.id}. {clip(approval.title, 120)}" for approval in approvals]
     if older := len(step.get(Desk, approvals[0].user).open_approvals[:-_MOST_LISTED]):
         lines.append(f"…and {older} older.")
-    buttons = tuple(
-        (each.button(f"Approve {each.id}", "yes"), each.button(f"Reject {each.id}", "no"))
+    rows = tuple(
+        (
+            each.button(f"Approve {each.id}", "yes", "listed"),
+            each.button(f"Reject {each.id}", "no", "listed"),
+        )
         for each in approvals
     )
     footer = f"Tap a button, or send /approve {approvals[-1].id}."
-    step.say("\n".join([lead, *lines]), buttons=buttons, footer=footer)
+    step.say("\n".join([lead, *lines]), buttons=rows, footer=footer)

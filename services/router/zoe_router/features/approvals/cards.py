@@ -42,8 +42,8 @@ class Approval(Matter):
     def about(self) -> str:
         return f"approval:{self.id}"
 
-    def button(self, label: str, action: str) -> Button:
-        return Button(label, f"card:{action}:{self.id}:{self.version}")
+    def button(self, label: str, action: str, under: Literal["card", "listed"] = "card") -> Button:
+        return Button(label, f"{under}:{action}:{self.id}:{self.version}")
 
 
 def ask(step: Step, text: str, place: Place, *, also: tuple[str, ...] = (), **fields: Any) -> str:

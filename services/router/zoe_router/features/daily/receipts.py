@@ -10,6 +10,7 @@ from zoe import keys
 from zoe.daily.items import ITEMS, Item, Reminder, Task
 from zoe.messages.talk import Button, Tap
 from zoe.records import Record
+from zoe_router.features import buttons
 from zoe_router.features.daily import keeping
 from zoe_router.features.daily.clock import local_time, next_time
 from zoe_router.features.desk import Counter, next_number
@@ -65,6 +66,7 @@ def tap_undo(step: Step, tap: Tap, number: str) -> str:
     receipt = step.get(Receipt, f"{tap.user}:{number}")
     reversals, receipt.reversals = receipt.reversals, []
     if not reversals:
+        buttons.use_up(step, tap)
         return "That was undone already, or is more than a day old."
     lines = [_reverse(step, tap.user, reversal) for reversal in reversed(reversals)]
     step.say("\n".join(reversed(lines)), slot=f"receipt:{tap.user}:{number}")

@@ -8,7 +8,7 @@ from zoe.daily.edits import AddReminder, AddRoutine
 from zoe.daily.when import PartlyRead, Unclear, When, find_when, read_when, show_time
 from zoe.messages.talk import Button, Inbound, Tap
 from zoe.records import Record
-from zoe_router.features import failures, questions
+from zoe_router.features import buttons, failures, questions
 from zoe_router.features.approvals.replies import read_reply
 from zoe_router.features.daily import editing, lists, routines
 from zoe_router.features.daily.clock import local_time
@@ -110,6 +110,7 @@ def tap_choice(step: Step, tap: Tap, argument: str) -> str:
     name, index = fields(argument, 2)
     choices = step.get(Choices, f"{tap.user}:{name}")
     if (when := {str(n): each for n, each in enumerate(choices.readings)}.get(index)) is None:
+        buttons.use_up(step, tap)
         return "That was answered already, or is too old."
     if when.due <= step.now and not when.cron:
         return "That time has passed."

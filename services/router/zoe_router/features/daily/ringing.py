@@ -8,6 +8,7 @@ from zoe.daily.when import show_time
 from zoe.messages.daily import ReminderDue
 from zoe.messages.talk import Button, Tap
 from zoe.records import Record
+from zoe_router.features import buttons
 from zoe_router.features.daily import editing, keeping, routines
 from zoe_router.features.daily.clock import local_time, next_time
 from zoe_router.ids import fields
@@ -57,6 +58,7 @@ def tap_rung(step: Step, tap: Tap, argument: str) -> str:
     rung = step.get(Rung, f"{tap.user}:{name}")
     text, rung.text = rung.text, ""
     if not text:
+        buttons.use_up(step, tap, whole_row=True)
         return "That was answered already, or is too old."
     snoozed = minutes in _SNOOZES
     step.send("", footer="💤 Snoozed." if snoozed else "✅ Done.", slot=f"rung:{name}")

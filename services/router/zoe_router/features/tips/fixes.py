@@ -9,7 +9,7 @@ from zoe.messages.talk import Tap
 from zoe.messages.tips import FixDue, FixMissing, FixShipped, FixStarted
 from zoe.records import Record
 from zoe.reports.activity import Watched
-from zoe_router.features import activity
+from zoe_router.features import activity, buttons
 from zoe_router.features.agents import requests, tasks
 from zoe_router.features.agents.tasks import AgentTask
 from zoe_router.features.tips.showing import Tip
@@ -48,6 +48,7 @@ def on_tap(step: Step, tap: Tap, number: str) -> str:
     )
     if refusal := tasks.why_not(step, tip.agent, text):
         return refusal
+    buttons.use_up(step, tap)
     task = tasks.create(step, tip.agent, f"Fix from {tip.path}", text, step.here, user=tap.user)
     tip.task_id, fixes = task.id, step.get(Fixes)
     fixes.unshipped = [*fixes.unshipped, Fix(task.id, branch)][-_MOST_FOLLOWED:]
