@@ -264,3 +264,13 @@ async def test_an_edited_message_adds_nothing_twice(zoe, telegram):
     await telegram.next()
     telegram.push(edited_message=message | {"text": "remind me in 20m to stretch"})
     assert "changes nothing" in (await telegram.next()).text
+
+
+async def test_stop_ends_a_reflection(zoe, telegram, claude):
+    claude.hold()
+    await zoe.start()
+    telegram.write("/reflect I shipped hats")
+    await until(lambda: claude.in_flight)
+    assert await telegram.ask("/stop") == "Stopping the reflection."
+    await zoe.until_idle()
+    assert await telegram.ask("/stop") == "Nothing is running."

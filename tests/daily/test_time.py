@@ -214,3 +214,16 @@ async def test_a_time_that_is_only_partly_understood_sets_nothing(day, typed):
 async def test_tonight_after_midnight_asks_which_night(day):
     day.now = pacific("03-11 00:30")
     assert "Thu 11 Mar 01:00 or Fri 12 Mar 01:00" in await day.ask("/remind tonight at 1am bins")
+
+
+async def test_stop_ends_a_routines_run_and_leaves_its_schedule(day):
+    await start_routine(day, "every hour news")
+    await day.run_until("03-10 14:01")
+    assert (
+        await day.ask("/stop", GUEST) == await day.ask("/stop", thread=7) == "Nothing is running."
+    )
+    assert await day.ask("/stop") == "Stopping this run of routine 1."
+    assert await day.store.call("EXISTS", keys.stopped(day.all(RunRoutine)[0].job_id))
+    assert await finish_run(day, JobFailed, reason="stopped") == ""
+    await day.run_until("03-10 15:01")
+    assert await finish_run(day, text="News") == "News"

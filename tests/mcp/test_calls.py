@@ -164,3 +164,15 @@ async def test_a_server_that_cannot_start_says_why(zoe, telegram, claude, config
     await telegram.tap(await card_to_write(telegram, claude, "x"), "Approve")
     failed = await telegram.find("Failed: write on book")
     assert "bad token [secret]" in failed.text and "Retry" in failed.buttons
+
+
+async def test_stop_holds_back_a_call_that_has_not_begun(zoe, telegram, claude, folder):
+    await zoe.start()
+    card = await card_to_write(telegram, claude, "never")
+    await zoe.stop()
+    await zoe.start("ingress", "router", "notifier")
+    await telegram.tap(card, "Approve")
+    assert "Stopping write on book" in await telegram.ask("/stop")
+    await zoe.start("workers")
+    await telegram.find("It had not begun")
+    assert not writes(folder)

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from tests.out.room import Room, settle
@@ -155,3 +157,42 @@ async def test_a_plans_step_relays_through_a_card(zoe, telegram, cast):
     assert not room.texts
     await telegram.tap(card, "Approve")
     assert (await telegram.next(room.id)).text == "Ship it"
+
+
+async def test_stop_holds_back_a_cast_that_has_not_begun(zoe, telegram, neynar):
+    await zoe.start("ingress", "router", "notifier")
+    await approve(telegram, "/cast gm")
+    assert await telegram.ask("/stop") == "Stopping post “gm” to Farcaster (unless it has begun)."
+    await zoe.start("workers")
+    stopped = await telegram.next()
+    assert stopped.text == "Stopped: post “gm” to Farcaster\n\nIt had not begun."
+    assert await telegram.ask("/stop") == "Nothing is running."
+    assert not neynar.requests
+    await telegram.tap(stopped, "Retry")
+    await telegram.find("Done")
+
+
+async def test_a_cast_that_may_have_gone_out_is_never_called_stopped(zoe, telegram, neynar):
+    neynar.before_answers.append(asyncio.Event().wait)
+    await zoe.start()
+    await approve(telegram, "/cast gm")
+    await until(lambda: neynar.casts)
+    await telegram.ask("/stop")
+    await zoe.crash()
+    await zoe.start()
+    await telegram.find("Done")
+    assert len(neynar.casts) == 1
+
+
+async def test_stop_holds_back_a_broadcast_that_has_not_begun(zoe, telegram):
+    await zoe.start()
+    news = await Room(telegram, -1000000000003, "News", "channel").joined()
+    await telegram.ask("/broadcast News hi")
+    await zoe.stop()
+    await zoe.start("ingress", "router")
+    telegram.write("/approve 1")
+    telegram.write("/stop")
+    await until(lambda: zoe.store.call("EXISTS", keys.stopped("action:1:1")))
+    await zoe.start("notifier")
+    await telegram.find("It had not begun")
+    assert not news.texts

@@ -17,6 +17,7 @@ from zoe.bus.process import Process
 from zoe.bus.store import entry_time
 from zoe.messages.actions import ActionEnded, Outcome
 from zoe.messages.groups import GroupMoved
+from zoe.messages.jobs import JobFailed
 from zoe.messages.talk import Outbound, Send, SendFailed, SendRetried
 from zoe.reports.trace import link_message
 from zoe.screen import note_sending, note_shown
@@ -58,6 +59,9 @@ class Sending:
 
     async def run(self) -> Changes:
         send, chat = self._send, self._chats[self._send.chat]
+        if await self._is_stopped_in_time():
+            stopped = JobFailed(**self._about, job_id=send.job_id, reason="stopped")
+            return note_shown(Changes(), send, ()).publish(stopped)
         slot = await self._read_slot()
         parts = parts_of(send) or ([Part(slot.body)] if slot else [])
         can_edit = slot and len(parts) == 1 and not parts[0].file and not self._progress.afresh
@@ -81,6 +85,13 @@ class Sending:
         if 0 in self._progress.message_ids:
             return self._failed(_UNCONFIRMED)
         return self._delivered(parts, edit)
+
+    async def _is_stopped_in_time(self) -> bool:
+        """Whether it is an approved post that was stopped, and cannot have arrived."""
+        job_id, progress = self._send.job_id, self._progress
+        if not job_id or progress.sending or progress.unknown or progress.message_ids:
+            return False
+        return bool(await self._process.store.call("EXISTS", keys.stopped(job_id)))
 
     async def _read_slot(self) -> _Slot | None:
         stored = self._send.slot and await self._process.store.call(

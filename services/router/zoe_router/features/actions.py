@@ -9,6 +9,7 @@ from zoe.messages.talk import Button, Tap
 from zoe.records import Record
 from zoe.text import clip
 from zoe_router.features.approvals.cards import Approval
+from zoe_router.features.desk import Desk
 from zoe_router.ids import fields, read_job_id
 from zoe_router.step import Step
 
@@ -42,7 +43,19 @@ def on_ended(step: Step, ended: ActionEnded) -> None:
 
 
 def on_failed(step: Step, failed: JobFailed) -> None:
-    _end(step, failed.job_id, "unknown", "Something went wrong on my side.")
+    if failed.reason == "stopped":
+        _end(step, failed.job_id, "failed", "It had not begun.", lead="Stopped: {}")
+    else:
+        _end(step, failed.job_id, "unknown", "Something went wrong on my side.")
+
+
+def stop_here(step: Step, user: int) -> list[str]:
+    """Name this conversation's actions. Only one that has not begun heeds the stop."""
+    approvals = [step.get(Approval, name) for name in step.get(Desk, user).actions]
+    here = [approval for approval in approvals if approval.id and approval.place == step.here]
+    for approval in here:
+        step.changes.stop_job(_job_id(step, approval.id))
+    return [f"{approval.title} (unless it has begun)" for approval in here]
 
 
 def on_replayed(step: Step, job_id: str) -> None:
@@ -64,17 +77,25 @@ def tap_retry(step: Step, tap: Tap, argument: str) -> str:
 def _attempt(step: Step, name: str) -> None:
     action = step.get(Action, name)
     action.state, action.attempt = "running", action.attempt + 1
-    step.publish(from_fields(action.fields | {"job_id": f"action:{name}:{action.attempt}"}))
+    step.get(Desk, step.get(Approval, name).user).actions.append(name)
+    step.publish(from_fields(action.fields | {"job_id": _job_id(step, name)}))
 
 
-def _end(step: Step, job_id: str, outcome: Outcome, text: str) -> None:
+def _job_id(step: Step, name: str) -> str:
+    return f"action:{name}:{step.get(Action, name).attempt}"
+
+
+def _end(step: Step, job_id: str, outcome: Outcome, text: str, lead: str = "") -> None:
     _, name, attempt = read_job_id(job_id)
     action, approval = step.get(Action, name), step.get(Approval, name)
     if attempt != str(action.attempt) or action.state != "running":
         return
     action.state, is_done = outcome, outcome == "done"
+    desk = step.get(Desk, approval.user)
+    desk.actions = [other for other in desk.actions if other != name]
+    head = (lead or _LEADS[outcome]).format(approval.title)
     step.say(
-        f"{_LEADS[outcome].format(approval.title)}\n\n{text if is_done else clip(text, 1000)}",
+        f"{head}\n\n{text if is_done else clip(text, 1000)}",
         approval.place,
         outside=approval.of == "mcp",
         buttons=() if is_done else ((Button("Retry", f"again:{name}:{attempt}"),),),

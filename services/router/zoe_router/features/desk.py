@@ -24,6 +24,8 @@ class Desk(Record):
     open_approvals: list[str] = []
     #: Oldest first: all that are under way, and the last few others.
     plans: list[str] = []
+    #: The approved actions that have not ended.
+    actions: list[str] = []
     #: The topics that they have chatted in.
     places: list[str] = []
 

@@ -99,7 +99,7 @@ def on_tap(step: Step, tap: Tap, argument: str) -> str:
     return "That is already dealt with."
 
 
-def stop_here(step: Step) -> list[str]:
+def stop_here(step: Step, _user: int) -> list[str]:
     """Stop this conversation's tasks, and name them. A plan stops its own."""
     here = [t for t in _known(step) if t.is_under_way and t.place == step.here and not t.plan_id]
     for task in here:

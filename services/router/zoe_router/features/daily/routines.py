@@ -1,7 +1,10 @@
 """Runs a routine's prompt, one run at a time, and pauses it when it cannot go on."""
 
+import math
+
 from msgspec.structs import replace
 
+from zoe.daily import shelves
 from zoe.daily.items import Reminder
 from zoe.messages.daily import RoutineDone, RunRoutine
 from zoe.messages.jobs import JobFailed, JobResult
@@ -80,6 +83,16 @@ def on_failed(step: Step, failed: JobFailed) -> None:
 def retry(step: Step, job_id: str) -> None:
     if (routine := _routine_of(step, job_id)).id:
         run(step, routine, step.now)
+
+
+def stop_here(step: Step, user: int) -> list[str]:
+    """End this conversation's runs, and name them. Each routine runs again at its next time."""
+    listed = step.look_up(shelves.reminders_until, step.person(user), math.inf)
+    here = [each for each in listed if each.job_id and (each.chat, each.thread) == step.here]
+    for routine in here:
+        step.changes.stop_job(routine.job_id)
+        keeping.store(step, replace(routine, job_id=""))
+    return [f"this run of routine {routine.id}" for routine in here]
 
 
 def set_paused(step: Step, user: int, number: str, paused: bool) -> None:

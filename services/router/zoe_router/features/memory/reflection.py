@@ -27,6 +27,9 @@ class Reflection(Record):
     lifetime = 7 * 86400
 
     material: str = ""
+    #: The job that is reading it, and the conversation that waits for that.
+    job_id: str = ""
+    place: str = ""
 
 
 def scheduled(step: Step, _due: datetime, late: bool) -> None:
@@ -50,6 +53,7 @@ def on_reply(step: Step, message: Inbound, _: str) -> bool:
     user = step.person(message.user)
     reflection = step.get(Reflection, user)
     reflection.material = f"{reflection.material or _QUESTIONS}\n\nUser: {message.text}"[-12_000:]
+    reflection.job_id, reflection.place = f"reflection:{user}:{step.trace_id}", str(step.here)
     step.note_request(message)
     questions.stop_listening(step)
     step.publish(
@@ -57,7 +61,7 @@ def on_reply(step: Step, message: Inbound, _: str) -> bool:
             trace_id=step.trace_id,
             chat=message.chat,
             thread=message.thread,
-            job_id=f"reflection:{user}:{step.trace_id}",
+            job_id=reflection.job_id,
             user=user,
             purpose="reflection",
             material=reflection.material,
@@ -67,7 +71,7 @@ def on_reply(step: Step, message: Inbound, _: str) -> bool:
 
 
 def on_proposed(step: Step, proposed: PatchesProposed) -> None:
-    user = _user_of(proposed.job_id)
+    user = _ended(step, proposed.job_id)
     patches.offer(step, user, proposed.patches)
     if proposed.questions:
         unsure = "\n".join(proposed.questions)
@@ -78,8 +82,19 @@ def on_proposed(step: Step, proposed: PatchesProposed) -> None:
 
 
 def on_failed(step: Step, failed: JobFailed) -> None:
-    why = failures.explain(step, failed.reason, failed.detail, _user_of(failed.job_id))
-    step.say(f"{why} I kept your answer: reply to this to try again.", about=_ABOUT)
+    user = _ended(step, failed.job_id)
+    if failed.reason != "stopped":
+        why = failures.explain(step, failed.reason, failed.detail, user)
+        step.say(f"{why} I kept your answer: reply to this to try again.", about=_ABOUT)
+
+
+def stop_here(step: Step, user: int) -> list[str]:
+    reflection = step.get(Reflection, step.person(user))
+    if reflection.place != str(step.here):
+        return []
+    step.changes.stop_job(reflection.job_id)
+    reflection.job_id = reflection.place = ""
+    return ["the reflection"]
 
 
 def _opening(step: Step, user: int) -> str:
@@ -90,5 +105,9 @@ def _opening(step: Step, user: int) -> str:
     return f"🌙 Evening reflection{ticked}\n\n{_QUESTIONS}\n\nReply to this, or tap Answer."
 
 
-def _user_of(job_id: str) -> int:
-    return int(read_job_id(job_id).subject)
+def _ended(step: Step, job_id: str) -> int:
+    """Returns whose reflection it is."""
+    user = int(read_job_id(job_id).subject)
+    if (reflection := step.get(Reflection, user)).job_id == job_id:
+        reflection.job_id = reflection.place = ""
+    return user
