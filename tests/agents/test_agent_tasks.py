@@ -138,3 +138,13 @@ async def test_a_fourth_task_says_that_it_waits_and_a_stop_shows_its_doubt(teleg
     await lane.answer(await lane.take(), DispatchFailed, **stopped)
     await telegram.find("counted as $1.00, as its true cost is unknown")
     assert "t1 stopped" in await telegram.ask("/agents")
+
+
+async def test_forget_removes_a_finished_task(telegram, lane):
+    await telegram.ask("@zoey find a bank")
+    await lane.answer(await lane.take(), DispatchDone, text="Try Acme")
+    await telegram.find("Try Acme")
+    assert "@zoey t1: find a bank" in await telegram.ask("/forget acme")
+    await telegram.tap(await telegram.next(), "Approve")
+    await telegram.find("Forgotten.")
+    assert "@zoey: no tasks yet" in await telegram.ask("/agents")

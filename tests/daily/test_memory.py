@@ -25,6 +25,24 @@ async def fire(zoe, telegram, job):
     await zoe.store.call("PUBLISH", keys.BELL, keys.TIMERS)
 
 
+async def holding(zoe, word):
+    """The keys that have it, but for the queues, which are trimmed within the hour."""
+    await zoe.until_idle()
+    readers = {
+        "string": ("GET",),
+        "list": ("LRANGE", 0, -1),
+        "stream": ("XRANGE", "-", "+"),
+        "hash": ("HGETALL",),
+        "zset": ("ZRANGE", 0, -1),
+    }
+    found = set()
+    for key in {*await zoe.store.call("KEYS", "*")} - {*keys.WORK_STREAMS}:
+        command, *rest = readers[await zoe.store.call("TYPE", key)]
+        if word in (text := str(await zoe.store.call(command, key, *rest))).casefold():
+            found.add("the guest's" if "is a word" in text else key)
+    return found
+
+
 async def test_memory_is_edited_by_command_and_is_each_users_own(zoe, telegram, claude):
     await zoe.start()
     for line in (
@@ -109,21 +127,7 @@ async def test_forget_clears_memory_notes_history_archive_and_traces(zoe, telegr
     assert listed.count("\n") == 4
     await telegram.next()
     assert (await telegram.ask("/approve 1")).startswith("Forgotten.")
-    await zoe.until_idle()
-
-    readers = {
-        "string": ("GET",),
-        "list": ("LRANGE", 0, -1),
-        "stream": ("XRANGE", "-", "+"),
-        "hash": ("HGETALL",),
-        "zset": ("ZRANGE", 0, -1),
-    }
-    holding = set()
-    for key in {*await zoe.store.call("KEYS", "*")} - {*keys.WORK_STREAMS}:
-        command, *rest = readers[await zoe.store.call("TYPE", key)]
-        if "élan" in (text := str(await zoe.store.call(command, key, *rest))).casefold():
-            holding.add("the guest's" if "is a word" in text else key)
-    assert holding == {"the guest's"}
+    assert await holding(zoe, "élan") == {"the guest's"}
     await telegram.ask("hi")
     assert "I like tea" in claude.requests[-1].system
     assert "other talk" in claude.requests[-1].text
@@ -274,3 +278,55 @@ async def test_stop_ends_a_reflection(zoe, telegram, claude):
     assert await telegram.ask("/stop") == "Stopping the reflection."
     await zoe.until_idle()
     assert await telegram.ask("/stop") == "Nothing is running."
+
+
+async def test_forget_clears_tasks_reminders_plans_and_cards(zoe, telegram, cast):
+    await zoe.start()
+    for text in (
+        "/todo call Élan",
+        "/todo pay élan",
+        "/done 2",
+        "/todo stay",
+        "/remind in 9d élan",
+    ):
+        await telegram.ask(text)
+    await telegram.ask("/todo élan is a word", GUEST)
+    telegram.write("/remind in 1 second élan now")
+    await telegram.find("⏰ élan now")
+    cast.plans(step(1, title="Do part 1 for Élan"))
+    await telegram.tap(await card_for(telegram, "plan: a letter"), "Approve")
+    await report(telegram)
+    cast.plans(step(1))
+    cast.worker = lambda _: Answer("Try Élan")
+    await telegram.tap(await card_for(telegram, "plan: find a bank"), "Approve")
+    await report(telegram)
+    unapproved = await card_for(telegram, "plan: leave élan")
+    await card_for(telegram, "plan: another")
+    await telegram.ask("/routine every day at 8 check élan")
+    listed = await telegram.ask("/forget élan")
+    assert [line.partition(":")[0] for line in listed.splitlines()[1:]] == [
+        *("Task 1", "Task 2", "Reminder 1", "Plan p1", "Plan p2", "Plan p3", "Request 5")
+    ]
+    await telegram.tap(await telegram.next(), "Approve")
+    await telegram.find("Forgotten.")
+    assert await holding(zoe, "élan") == {"the guest's"}
+    assert not unapproved.buttons
+    assert await telegram.ask("/list") == "Open tasks (1):\n3. stay (P2)"
+    assert (await telegram.ask("/pending")).startswith("Waiting for you:\n4. Plan p4")
+
+
+async def test_forget_names_what_is_under_way_and_takes_it_once_stopped(zoe, telegram, cast):
+    cast.plans(step(1, gate=True), step(2, 1))
+    await zoe.start()
+    await telegram.tap(await card_for(telegram, "plan: leave élan"), "Approve")
+    await telegram.find("Go on with this?")
+    telegram.write("/forget élan")
+    await telegram.tap(await telegram.find("be undone"), "Approve")
+    assert "can't forget what is under way: Plan p1." in (await telegram.next()).text
+    await telegram.find("Forgotten.")
+    telegram.write("/stop")
+    await report(telegram)
+    telegram.write("/forget élan")
+    await telegram.tap(await telegram.find("be undone"), "Approve")
+    await telegram.find("Forgotten.")
+    assert not await holding(zoe, "élan")

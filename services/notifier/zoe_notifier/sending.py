@@ -179,7 +179,9 @@ class Sending:
         if not parts:
             return changes
         note_shown(changes, send, () if edit else tuple(ids))
-        if send.slot:
+        if send.slot and not send.text and not send.buttons:
+            changes.write("DEL", keys.slot(send.slot))
+        elif send.slot:
             slot = msgspec.json.encode(_Slot(ids[-1], parts[-1].body)).decode()
             changes.write("SET", keys.slot(send.slot), slot, "EX", _SLOT_LIFETIME)
         for message_id in () if edit else ids:

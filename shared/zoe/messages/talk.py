@@ -76,7 +76,8 @@ class Send(ChatMessage, tag="send", kw_only=True, frozen=True):
     buttons: Annotated[Keyboard, "words"] = ()
     reply_to: int = 0
     #: Names a message that changes. Later sends to the slot edit it; with no text, they
-    #: keep its text and replace only the footer and the buttons.
+    #: keep its text and replace only the footer and the buttons. One with neither text nor
+    #: buttons is the last, and the text is then no longer stored.
     slot: str = ""
     #: The traces of other messages that this one answers too.
     also_answers: tuple[str, ...] = ()

@@ -13,10 +13,8 @@ from zoe.records import Record
 from zoe_router.features import buttons
 from zoe_router.features.daily import keeping
 from zoe_router.features.daily.clock import local_time, next_time
-from zoe_router.features.desk import Counter, next_number
+from zoe_router.features.desk import newest_numbers, next_number
 from zoe_router.step import Step
-
-_MOST_FORGOTTEN = 5000
 
 
 class Change(NamedTuple):
@@ -57,7 +55,7 @@ def write(step: Step, user: int, changes: Sequence[Change], problems: Sequence[s
 
 def forget(step: Step, user: int) -> None:
     """Receipts hold copies of what was saved."""
-    for number in range(1, step.get(Counter, f"receipt:{user}").last + 1)[-_MOST_FORGOTTEN:]:
+    for number in newest_numbers(step, f"receipt:{user}"):
         name = f"{user}:{number}"
         step.changes.write("DEL", Receipt.key(name), keys.slot(f"receipt:{name}"))
 

@@ -2,6 +2,8 @@
 
 from msgspec.structs import replace
 
+from zoe import keys
+from zoe.archive import mentions
 from zoe.daily.edits import AddReminder
 from zoe.daily.items import Reminder
 from zoe.daily.when import show_time
@@ -11,6 +13,7 @@ from zoe.records import Record
 from zoe_router.features import buttons
 from zoe_router.features.daily import editing, keeping, routines
 from zoe_router.features.daily.clock import local_time, next_time
+from zoe_router.features.desk import newest_numbers, next_number
 from zoe_router.ids import fields
 from zoe_router.step import Step
 
@@ -41,7 +44,7 @@ def on_due(step: Step, due: ReminderDue) -> None:
         keeping.remove(step, reminder)
     if reminder.cap:
         return routines.run(step, reminder, due.due)
-    name = step.trace_id
+    name = f"{due.user}-{next_number(step, f'rung:{due.user}')}"
     step.put(Rung(reminder.text), f"{due.user}:{name}")
     row = [Button(label, f"rung:{name}:{minutes}") for minutes, label in _SNOOZES.items()]
     was_due = f"This was due {show_time(due.due, local_time(step, due.user))}."
@@ -65,3 +68,12 @@ def tap_rung(step: Step, tap: Tap, argument: str) -> str:
     if snoozed:
         editing.submit(step, tap.user, [AddReminder(text, step.now + int(minutes) * 60)])
     return ""
+
+
+def forget(step: Step, user: int, text: str) -> None:
+    names = {f"{user}:{user}-{n}": f"{user}-{n}" for n in newest_numbers(step, f"rung:{user}")}
+    step.fetch(Rung, names)
+    for record, name in names.items():
+        kept = step.get(Rung, record).text
+        if not kept or mentions(kept, text):  # Its message is stored for longer than its record.
+            step.changes.write("DEL", Rung.key(record), keys.slot(f"rung:{name}"))

@@ -1,28 +1,28 @@
-"""`/forget`: takes a phrase out of a user's memory, history, notes, archive and traces."""
+"""`/forget`: takes a phrase out of all that is stored for a user."""
 
 import re
 
 from zoe.archive import mentions
-from zoe.daily import shelves
-from zoe.daily.items import Item, Note
 from zoe.memory import SHARED, Memory
 from zoe.messages.base import TERMINAL
 from zoe.messages.jobs import JobFailed
 from zoe.messages.memory import Forget, Forgotten
 from zoe.messages.talk import Inbound
 from zoe.records import History, Turns
-from zoe.reports.wording import at_most
-from zoe.text import clip
+from zoe.reports.wording import at_most, one_line
 from zoe_router.features import chat, media, questions
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
-from zoe_router.features.daily import keeping, receipts
+from zoe_router.features.daily import receipts, ringing
+from zoe_router.features.daily.focus import Held
 from zoe_router.features.desk import Desk
+from zoe_router.features.memory import finding
+from zoe_router.features.memory.learning import Verdicts
 from zoe_router.features.memory.reflection import Reflection
+from zoe_router.features.questions import Asked
 from zoe_router.step import Place, Step
 
 _SHORTEST = 3
-_MOST_NOTES = 500
 
 
 def forget(step: Step, message: Inbound, text: str) -> None:
@@ -35,7 +35,8 @@ def forget(step: Step, message: Inbound, text: str) -> None:
         line for each in _memories(step, user) for lines in each.sections.values() for line in lines
     ]
     doomed = [line for line in lines if mentions(line, text)]
-    doomed += [f"Note {note.id}: {clip(note.text, 80)}" for note in _notes(step, user, text)]
+    found = finding.find(step, user, text)
+    doomed += [f"{each.name}: {one_line(each.text, 60)}" for each in found if each.remove]
     if doomed:
         step.send("\n".join(["These have those words:", *at_most(20, doomed)]), interim=True)
     # The card is kept for weeks, so it does not repeat the words.
@@ -60,10 +61,16 @@ def approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
             for target, lines in memory.sections.items()
         }
         memory.sections = {target: lines for target, lines in kept.items() if lines}
-    step.put(Reflection(), user)
-    receipts.forget(step, user)
-    for note in _notes(step, user, text):
-        keeping.remove(step, note)
+    _clear_copies(step, user, text)
+    found = finding.find(step, user, text)
+    for remove in filter(None, (each.remove for each in found)):
+        remove()
+    if under_way := [each.name for each in found if not each.remove]:
+        step.say(
+            f"I can't forget what is under way: {', '.join(under_way)}."
+            " Wait for the end, or /stop it. Then send /forget again.",
+            interim=True,
+        )
     homes = [Place(user), *[Place(TERMINAL)] * step.is_owner(user)]
     for place in {*step.get(Desk, user).places, *map(str, [approval.place, *homes])}:
         _clear_conversation(step, place, text)
@@ -97,10 +104,15 @@ def _memories(step: Step, user: int) -> list[Memory]:
     return [step.get(Memory, name) for name in (user, *[SHARED] * step.is_owner(user))]
 
 
-def _notes(step: Step, user: int, text: str) -> list[Item]:
-    found = step.look_up(shelves.find, user, "notes", text, _MOST_NOTES).items
-    step.fetch(Note, [note.name for note in found])
-    return [note for note in found if mentions(note.text, text)]
+def _clear_copies(step: Step, user: int, text: str) -> None:
+    """What is kept only for a button, or for later."""
+    step.put(Reflection(), user)
+    receipts.forget(step, user)
+    ringing.forget(step, user, text)
+    held = step.get(Held, user)
+    held.sends = [each for each in held.sends if not mentions(each[0].text, text)]
+    for run in step.get(Verdicts).runs if step.is_owner(user) else ():
+        run.issues = [issue for issue in run.issues if not mentions(issue, text)]
 
 
 def _clear_conversation(step: Step, place: str, text: str) -> None:
@@ -115,6 +127,7 @@ def _clear_conversation(step: Step, place: str, text: str) -> None:
     sentences = re.split(r"(?<=[.!?\n])", history.summary)
     summary = "".join(sentence for sentence in sentences if not mentions(sentence, text))
     summary = "" if mentions(summary, text) else summary
+    step.put(Asked(), place)
     media.forget_files(step, place)  # Any of them may hold the words, in a picture too.
     lines = [line for line in history.lines if not mentions(line.text, text)]
     step.put(History(summary, lines), place)
