@@ -174,3 +174,9 @@ async def test_a_forgotten_group_keeps_no_history_and_gets_no_post(zoe, telegram
     await telegram.ask("/groups forget Club")
     assert "no longer know" in await telegram.ask("/approve 1")
     assert not await zoe.store.call("KEYS", keys.record("group-talk", "*"))
+
+
+async def test_the_digest_counts_what_was_heeded_in_a_group(telegram, room):
+    room.write("not a member", STRANGER)
+    await room.ask("hello")
+    assert "\n4 in, " in await telegram.ask("/activity week")

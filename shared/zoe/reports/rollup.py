@@ -169,6 +169,7 @@ _COUNTED_FAULTS = ("send_fail_transient", "send_fail_perm", "dead_letter")
 
 _FOLDS: dict[str, Callable[[Day, Fields, float], None]] = {
     **dict.fromkeys((*_COUNTED, *_COUNTED_FAULTS), _counted),
+    "group_message": lambda day, *_: add(day.counts, "inbound"),
     "slash_handled": lambda day, fields, _: add(day.commands, fields["command"]),
     "respawn": lambda day, fields, _: add(day.restarts, fields["process"]),
     "claude_call": _call,
