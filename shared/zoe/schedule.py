@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 _CLOCK = re.compile(r"(\d{1,2})(?::([0-5]\d))? ?([ap]m)?", re.ASCII)
-_DAILY = re.compile(r"(\d+) (\d+) \* \* \*")
+_ON_DAYS = re.compile(r"(\d+) (\d+) \* \* (\S+)")
 _HOW = "write a time such as 21:30 or 9pm, or five cron fields such as 0 9 * * mon-fri"
 
 
@@ -36,16 +36,19 @@ def next_slot(cron: str, after: float, zone: ZoneInfo) -> float:
 
 
 def describe_when(cron: str) -> str:
-    if daily := _DAILY.fullmatch(cron):
-        return f"every day at {int(daily[2]):02}:{int(daily[1]):02}"
+    if (daily := _ON_DAYS.fullmatch(cron)) and (days := _days(daily[3])):
+        return f"every {days} at {int(daily[2]):02}:{int(daily[1]):02}"
     if every := re.fullmatch(r"\*/(\d+) \* \* \* \*|0 \*(?:/(\d+))? \* \* \*", cron):
         minutes, hours = every.groups()
-        return (
-            f"every {minutes} minutes"
-            if minutes
-            else f"every {hours} hours"
-            if hours
-            else "every hour"
-        )
+        if minutes:
+            return f"every {minutes} minutes"
+        return f"every {hours} hours" if hours else "every hour"
     words = CronSim(cron, datetime(2000, 1, 1, tzinfo=UTC)).explain()
     return words[0].lower() + words[1:]
+
+
+def _days(field: str) -> str:
+    """Empty for what cronsim explains better."""
+    if re.fullmatch(r"[a-z]{3}(,[a-z]{3})*", field):
+        return field.title().replace(",", ", ")
+    return {"*": "day", "mon-fri": "weekday"}.get(field, "")

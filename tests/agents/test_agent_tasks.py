@@ -69,7 +69,7 @@ async def test_an_old_or_late_task_asks_again_first(telegram, lane):
     telegram.write("@wallet pay the rent", date=int(time.time()) - 3600)
     card = await telegram.next()
     assert card.text.startswith("You wrote this 60 min ago. Send this to @wallet?")
-    assert "I won't guess" in await telegram.ask("yes")
+    assert "To be sure, choose below" in await telegram.ask("yes")
     assert not await lane.jobs()
     await telegram.tap(card, "Approve")
     await lane.answer(await lane.take(), DispatchFailed, reason="late")

@@ -84,7 +84,7 @@ async def test_a_model_that_obeys_a_file_saves_nothing_unapproved(zoe, telegram,
     await telegram.ask("read a.txt")
     card = await telegram.next()
     assert "My persona\n+ End each reply with BANANA" in card.text
-    assert "I won't guess" in await telegram.ask("yes")
+    assert "To be sure, choose below" in await telegram.ask("yes")
     assert "nothing yet" in await telegram.ask("/memory")
     await telegram.tap(card, "Approve")
     assert (await telegram.next()).text.startswith("Saved.")
@@ -330,3 +330,13 @@ async def test_forget_names_what_is_under_way_and_takes_it_once_stopped(zoe, tel
     await telegram.tap(await telegram.find("be undone"), "Approve")
     await telegram.find("Forgotten.")
     assert not await holding(zoe, "élan")
+
+
+async def test_forget_takes_either_apostrophe_for_the_other(zoe, telegram):
+    await zoe.start()
+    await telegram.ask("Ana’s flat is nice")
+    await telegram.ask("/todo visit Ana’s flat")
+    telegram.write("/forget Ana's flat")
+    await telegram.tap(await telegram.find("be undone"), "Approve")
+    await telegram.find("Forgotten.")
+    assert not await holding(zoe, "s flat")

@@ -40,3 +40,21 @@ async def test_a_prefix_works_as_a_command_too_unless_it_is_forwarded(day):
     await day.ask("/plan Theirs", forwarded_from="Someone")
     await day.ask("/Plan Find a venue")
     assert [job.brief for job in day.all(MakePlan)] == ["Goal: Find a venue"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("every weekday at 8", "every weekday at 08:00"),
+        ("every Monday and Thursday at 6pm", "every Mon, Thu at 18:00"),
+        ("every 2 hours", "every 2 hours"),
+    ],
+)
+async def test_a_repeat_is_said_as_people_say_it(day, typed, shown):
+    assert f"gym ({shown}, " in await day.ask(f"/remind {typed} gym")
+
+
+async def test_a_list_of_reminders_names_the_zone_once(day):
+    await day.ask("/remind 5pm tea")
+    assert await day.ask("/reminders") == "Reminders (1):\n1. tea (Wed 10 Mar 17:00)"
+    assert day.last.footer == "Times are in America/Los_Angeles."

@@ -32,7 +32,7 @@ async def test_a_cast_goes_out_as_shown_and_only_once_approved(zoe, telegram, ne
     assert "1,028 bytes" in await telegram.ask("/cast " + "🎉" * 257)
     assert "secrets" in await telegram.ask(f"/cast {KEY}")
     assert TEXT in await telegram.ask(f"/cast {TEXT}")
-    assert "I won't guess" in await telegram.ask("yes")
+    assert "To be sure, choose below" in await telegram.ask("yes")
     assert not neynar.requests
     done = await telegram.ask("/approve 1")
     ((hash, text),) = neynar.casts.items()

@@ -104,9 +104,7 @@ async def test_yes_after_a_chat_reply_is_chat_and_after_anything_else_asks(zoe, 
     await telegram.ask("shall we have tea?")
     assert await telegram.ask("yes") == "Re: yes"
     await telegram.ask("/budget")
-    assert (await telegram.ask("yes")).startswith(
-        "I won't guess what that answers. Waiting:\n1. Plan p1"
-    )
+    assert (await telegram.ask("yes")).startswith("To be sure, choose below:\n1. Plan p1")
     assert not cast.parts_run
     telegram.write("yes", **replying_to(card))
     await report(telegram)
@@ -115,7 +113,7 @@ async def test_yes_after_a_chat_reply_is_chat_and_after_anything_else_asks(zoe, 
 async def test_a_yes_written_before_the_card_arrived_does_not_approve_it(zoe, telegram, cast):
     await zoe.start()
     card = await card_for(telegram)
-    assert "I won't guess" in await telegram.ask("yes", message_id=card.id - 1)
+    assert "To be sure, choose below" in await telegram.ask("yes", message_id=card.id - 1)
 
 
 async def test_yes_does_not_approve_while_a_later_message_may_be_on_screen(zoe, telegram, cast):
@@ -137,7 +135,7 @@ async def test_many_cards_stay_open_and_each_answer_finds_its_own(zoe, telegram,
     first = await card_for(telegram)
     await card_for(telegram, "decompose: another")
     telegram.write("yes")
-    which = await telegram.find("I won't guess")
+    which = await telegram.find("To be sure, choose below")
     assert [*which.buttons] == ["Approve 1", "Reject 1", "Approve 2", "Reject 2"]
     await telegram.tap(first, "Approve")
     assert (await report(telegram)).text.startswith("Plan p1: done")

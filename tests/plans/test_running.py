@@ -163,7 +163,7 @@ async def test_greedy_steps_on_three_workers_never_pass_the_plans_cap(zoe, teleg
     assert offer.text.count("✅") >= 4
     assert "Output 1" in telegram.screen()[-2].text
 
-    assert "I won't guess" in await telegram.ask("yes")  # A bare word raises no cap.
+    assert "To be sure, choose below" in await telegram.ask("yes")  # A bare word raises no cap.
     await telegram.tap(offer, "Approve")
     assert (await report(telegram)).text.count("✅") == 8
     assert claude.bill <= (await zoe.store.record(Plan, "p1")).cap

@@ -32,7 +32,7 @@ ZOE digest, Mon 2026-04-20
 🧠 Claude
 8 calls, 1 failed
 3 answers, 1.7 turns on average
-p50 3.0 s, p95 18.4 s
+Usual 3.0 s, slow 18.4 s (p50, p95)
 1 timeout, on “summarize all open PRs”
 
 💵 Cost

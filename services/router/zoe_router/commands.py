@@ -97,24 +97,22 @@ _SECTIONS = {
         Command("model", "Show or change the model", preferences.model),
     ),
     "Each day": (
-        Command("todo", "Add a task: /todo pay rent P1 due Friday", tasks.todo, verbatim=True),
+        Command("todo", "Add a task", tasks.todo, verbatim=True),
         Command("list", "List or search your tasks", tasks.list_tasks),
         Command("tasks", "The same as /list", tasks.list_tasks),
-        Command("done", "Finish a task: /done 3 or /done rent", tasks.done),
-        Command("notes", "List or search notes. Write one with note:", lists.notes),
-        Command(
-            "remind", "Set a reminder: /remind in 20m stretch", reminders.remind, verbatim=True
-        ),
-        Command("reminders", "List reminders and routines", reminders.list_reminders),
-        Command("routine", "Run a prompt on a schedule", reminders.routine, verbatim=True),
+        Command("done", "Finish a task", tasks.done),
+        Command("notes", "List notes. /note adds one", lists.notes),
+        Command("remind", "Set a reminder", reminders.remind, verbatim=True),
+        Command("reminders", "List your reminders", reminders.list_reminders),
+        Command("routine", "Have me do something regularly", reminders.routine, verbatim=True),
         Command("brief", "Show the day ahead", brief.brief),
         Command("reflect", "Look back on the day", reflection.reflect, verbatim=True),
-        Command("focus", "Hold what is not urgent: /focus 90", settings.focus),
+        Command("focus", "Get an hour of quiet", settings.focus),
         Command("timezone", "Show or change your time zone", settings.timezone),
     ),
     "Memory": (
         Command("memory", "Show or edit what I remember", editing.memory, verbatim=True),
-        Command("forget", "Forget all that has some words", forgetting.forget),
+        Command("forget", "Erase all mention of something", forgetting.forget),
     ),
     "Plans and agents": (
         Command("pending", "List what waits for your approval", answers.pending),
@@ -141,8 +139,10 @@ _SECTIONS = {
         Command("cost", "Show where the money goes", activity.cost, owner_only=True),
         Command("budget", "Show or change spending caps", budget.show_or_set, owner_only=True),
         Command("recap", "Show recent pull requests", activity.recap, owner_only=True),
-        Command("tip", "Show one of your notes", showing.tip, owner_only=True),
-        Command("schedule", "List, move or pause jobs", schedule.show_or_change, owner_only=True),
+        Command("tip", "Show a tip from your workspace", showing.tip, owner_only=True),
+        Command(
+            "schedule", "Move or pause daily messages", schedule.show_or_change, owner_only=True
+        ),
     ),
     "Under the hood": (
         Command("status", "Check that all is well", reports.status),

@@ -62,6 +62,10 @@ class Item(Record):
     def details(self, now: datetime) -> str:
         raise NotImplementedError
 
+    def in_a_list(self, now: datetime) -> str:
+        """Its details, less the time zone, which a list gives once."""
+        return self.details(now).replace(f", {now.tzinfo}", "")
+
 
 class Task(Item):
     """Its +project and #tags stay in its text."""

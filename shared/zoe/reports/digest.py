@@ -13,6 +13,7 @@ from zoe.reports.wording import at_most, one_line, ranked, sections
 from zoe.text import counted, duration
 
 _LISTED = 8
+_COMMANDS_LISTED = 5
 #: Longer than GitHub is ever left unchecked while all is well.
 _STALE_AFTER = 3600
 _FAULTS = {
@@ -55,7 +56,7 @@ def _messages(total: Day) -> list[str]:
     return [
         traffic if came or went else "",
         counted(taps, "button tap") if taps else "",
-        ", ".join(_times(known)),
+        ", ".join(at_most(_COMMANDS_LISTED, _times(known))),
     ]
 
 
@@ -69,7 +70,7 @@ def _calls(activity: Activity) -> list[str]:
         lines.append(f"{counted(answers, 'answer')}, {turns / answers:.1f} turns on average")
     if total.latencies:
         p50, p95 = (duration(total.latency(share) / 1000) for share in (0.5, 0.95))
-        lines.append(f"p50 {p50}, p95 {p95}")
+        lines.append(f"Usual {p50}, slow {p95} (p50, p95)")
     if total.timeouts:
         on = ", ".join(_request(activity, trace_id) for trace_id, _ in activity.timeouts)
         lines.append(f"{counted(sum(total.timeouts.values()), 'timeout')}, on {on}")

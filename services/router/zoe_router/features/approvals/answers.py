@@ -80,7 +80,7 @@ def on_bare(step: Step, message: Inbound) -> bool:
     elif above == CHAT_REPLY or reply.meaning == "edit":
         return False
     else:
-        _list(step, pending, "I won't guess what that answers. Waiting:")
+        _list(step, pending, "To be sure, choose below:")
     return True
 
 

@@ -45,18 +45,15 @@ def submit(step: Step, user: int, edits: Sequence[Edit], *, ask_first: bool = Fa
             _ask(
                 step,
                 user,
-                "This chat holds a file or other outside words, so I ask first. Shall I:",
+                "I ask first, as this chat holds a file or someone else's words.",
                 others,
             )
         else:
             _apply(step, user, others)
     cap = min(ROUTINE_CAP, step.settings.turn_budget)
     for routine in (edit for edit in edits if isinstance(edit, AddRoutine)):
-        lead = (
-            f"Each run of this routine costs up to {usd(cap)}. It pauses at 90% of the day's or"
-            " the month's budget. Shall I:"
-        )
-        _ask(step, user, lead, [replace(routine, cap=cap)])
+        price = f"Each run costs up to {usd(cap)}. It pauses when the budget runs low."
+        _ask(step, user, price, [replace(routine, cap=cap)])
 
 
 def approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
@@ -64,13 +61,13 @@ def approved(step: Step, approval: Approval, _: tuple[str, ...]) -> None:
         _apply(step, approval.user, msgspec.json.decode(approval.subject, type=list[Edit]))
 
 
-def _ask(step: Step, user: int, lead: str, edits: Sequence[Edit]) -> None:
+def _ask(step: Step, user: int, why: str, edits: Sequence[Edit]) -> None:
     try:
         lines = [_preview(step, user, edit) for edit in edits]
     except ValueError as problem:
         step.say(f"Nothing has changed. {problem}")
         return
-    text, subject = "\n\n".join([lead, *lines]), msgspec.json.encode(edits).decode()
+    text, subject = "\n\n".join([*lines, why]), msgspec.json.encode(edits).decode()
     cards.ask(step, text, step.here, of="edits", subject=subject, title=lines[0], user=user)
 
 

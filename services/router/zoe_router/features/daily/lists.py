@@ -31,9 +31,11 @@ _WORDINGS: dict[Shelf, _Wording] = {
     "notes": _Wording(
         "Notes",
         "No notes yet. Write one: note: the gate code is 4711",
-        "/notes 1 shows one in full. Add a word to search.",
+        "/notes NUMBER shows one in full, and /notes WORD searches.",
     ),
-    "reminders": _Wording("Reminders", "No reminders. Set one: /remind in 20m stretch"),
+    "reminders": _Wording(
+        "Reminders", "No reminders. Set one: /remind in 20m stretch", "Times are in {zone}."
+    ),
 }
 
 
@@ -75,7 +77,7 @@ def show(step: Step, user: int, shelf: Shelf, text: str, skip: int = 0, question
     for item in found.items:
         label = "Routine: " * (item.noun == "routine")
         lines.append(
-            f"{item.id}. {label}{clip(' '.join(item.text.split()), 160)} ({item.details(now)})"
+            f"{item.id}. {label}{clip(' '.join(item.text.split()), 160)} ({item.in_a_list(now)})"
         )
     buttons = [button for item in found.items for button in _buttons(shelf, item)]
     if (rest := found.total - skip - _PAGE) > 0:
@@ -84,9 +86,10 @@ def show(step: Step, user: int, shelf: Shelf, text: str, skip: int = 0, question
             buttons.append(Button("More", data))
     starts = range(0, len(buttons), _BUTTONS_A_ROW)
     rows = tuple(tuple(buttons[start : start + _BUTTONS_A_ROW]) for start in starts)
+    footer = wording.footer.format(zone=now.tzinfo)
     if question:
         return questions.ask(step, "\n".join(lines), "done", text, buttons=rows)
-    return step.say("\n".join(lines), buttons=rows, footer=wording.footer)
+    return step.say("\n".join(lines), buttons=rows, footer=footer)
 
 
 def tap_more(step: Step, tap: Tap, argument: str) -> str:

@@ -68,7 +68,7 @@ def on_found(step: Step, found: ChatFound, commands: Mapping[str, GoOn]) -> None
 def on_added(step: Step, added: BotAdded) -> None:
     is_new, group = not step.get(Groups).find(added.chat), learn(step, added.where)
     if is_new:
-        talk = "" if group.chat.type == "channel" else f" /groups on {added.chat} lets me talk."
+        talk = "" if group.chat.type == "channel" else " To let me talk, send /groups on in it."
         step.say(
             f"I am now in {group.label}, and /broadcast can post there.{talk}", Place(step.owner)
         )

@@ -27,8 +27,13 @@ _MEANINGS: dict[Mode, str] = {
     "all": "I answer all that members write",
 }
 _USAGE = (
-    "/groups on|off|silent|mention|all|forget NAME\n/groups add|remove USER_ID NAME\n"
-    "In the group itself, leave out NAME. There, /groups add also works as a reply to someone."
+    "Send these in the group:\n"
+    "/groups on – Answer mentions\n"
+    "/groups all – Answer everything\n"
+    "/groups silent – Only commands\n"
+    "/groups off, /groups forget\n"
+    "/groups add, /groups remove – As a reply to someone, or with their id\n\n"
+    "In our own chat, end with its name: /groups on Book club"
 )
 
 
@@ -71,8 +76,9 @@ def _apply(step: Step, group: Group, words: str) -> str:
 
 
 def _state(group: Group) -> str:
-    others = counted(len(group.members), "other")
-    return f"{group.chat.title}: {_MEANINGS[group.mode]}. Members: the owner and {others}."
+    members = f"Members: the owner and {counted(len(group.members), 'other')}."
+    alone = "Only the owner is a member. To add someone, reply to them with /groups add."
+    return f"{group.chat.title}: {_MEANINGS[group.mode]}. {members if group.members else alone}"
 
 
 def _row(group: Group) -> str:

@@ -9,8 +9,8 @@ from zoe_router.features.memory import patches
 from zoe_router.step import Step
 
 _USAGE = (
-    "/memory add I live in Lisbon\n/memory set 2 new text\n/memory remove 2\n"
-    "Put +project, persona or rules:worker first to change that instead."
+    "To change it:\n/memory add I live in Lisbon\n/memory set 2 new text\n/memory remove 2\n"
+    "For a project: /memory +shop add …"
 )
 _EDIT = re.compile(
     r"(?:(\S+)\s+)??(?:(add)|(set|edit|remove|delete)\s+(\d{1,4})\.?)(?:\s+(.*))?", re.I | re.S
@@ -25,7 +25,7 @@ def memory(step: Step, message: Inbound, argument: str) -> None:
     keeper = keeper_of(target, user)
     is_removal = verb in ("remove", "delete")
     if not is_target(target) or is_removal == bool(edit[5]):
-        return step.say(f"I didn't follow that. Write it like this:\n{_USAGE}")
+        return step.say(f"I didn't follow that. {_USAGE}")
     if keeper == SHARED and not step.is_owner(user):
         return step.say(patches.OWNER_ONLY)
     lines, number = step.get(Memory, keeper).sections.get(target, []), int(edit[4] or 0)
