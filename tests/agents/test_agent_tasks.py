@@ -1,6 +1,7 @@
 """The router's side of dispatch. The test stands where the workers would, on the dispatch lane."""
 
 import time
+from copy import copy
 
 import pytest
 
@@ -68,7 +69,7 @@ async def test_an_old_or_late_task_asks_again_first(telegram, lane):
     telegram.write("@wallet pay the rent", date=int(time.time()) - 3600)
     card = await telegram.next()
     assert card.text.startswith("You wrote this 60 min ago. Send this to @wallet?")
-    assert "Do you mean this one?" in await telegram.ask("yes")
+    assert "To be sure, choose below" in await telegram.ask("yes")
     assert not await lane.jobs()
     await telegram.tap(card, "Approve")
     await lane.answer(await lane.take(), DispatchFailed, reason="late")
@@ -82,7 +83,7 @@ async def test_stop_reaches_the_job_and_retry_is_a_new_session(zoe, telegram, la
     assert await telegram.ask("/stop") == "Stopping @zoey t1."
     assert await zoe.store.call("EXISTS", keys.stopped(job.job_id))
     await lane.answer(job, DispatchFailed, reason="stopped", text="Half")
-    ending = await telegram.find("Half")
+    ending = copy(await telegram.find("Half"))
     await telegram.tap(ending, "Retry")
     assert await telegram.tap(ending, "Retry") == "That is already dealt with."
     assert (await lane.take()).task_id != job.task_id
@@ -137,3 +138,13 @@ async def test_a_fourth_task_says_that_it_waits_and_a_stop_shows_its_doubt(teleg
     await lane.answer(await lane.take(), DispatchFailed, **stopped)
     await telegram.find("counted as $1.00, as its true cost is unknown")
     assert "t1 stopped" in await telegram.ask("/agents")
+
+
+async def test_forget_removes_a_finished_task(telegram, lane):
+    await telegram.ask("@zoey find a bank")
+    await lane.answer(await lane.take(), DispatchDone, text="Try Acme")
+    await telegram.find("Try Acme")
+    assert "@zoey t1: find a bank" in await telegram.ask("/forget acme")
+    await telegram.tap(await telegram.next(), "Approve")
+    await telegram.find("Forgotten.")
+    assert "@zoey: no tasks yet" in await telegram.ask("/agents")

@@ -2,6 +2,7 @@ import json
 import socket
 import subprocess
 import sys
+from copy import copy
 from pathlib import Path
 
 import pytest
@@ -142,7 +143,7 @@ async def test_a_call_whose_worker_died_is_repeated_only_by_the_user(zoe, telegr
     worker.kill_all()
     (folder / "hold").unlink()
     await zoe.start("workers")
-    unknown = await telegram.find("Outcome unknown")
+    unknown = copy(await telegram.find("Outcome unknown"))
     assert writes(folder) == ["once"]
     assert await telegram.tap(unknown, "Retry") == "Trying again."
     assert "already" in await telegram.tap(unknown, "Retry")
@@ -163,3 +164,15 @@ async def test_a_server_that_cannot_start_says_why(zoe, telegram, claude, config
     await telegram.tap(await card_to_write(telegram, claude, "x"), "Approve")
     failed = await telegram.find("Failed: write on book")
     assert "bad token [secret]" in failed.text and "Retry" in failed.buttons
+
+
+async def test_stop_holds_back_a_call_that_has_not_begun(zoe, telegram, claude, folder):
+    await zoe.start()
+    card = await card_to_write(telegram, claude, "never")
+    await zoe.stop()
+    await zoe.start("ingress", "router", "notifier")
+    await telegram.tap(card, "Approve")
+    assert "Stopping write on book" in await telegram.ask("/stop")
+    await zoe.start("workers")
+    await telegram.find("It had not begun")
+    assert not writes(folder)

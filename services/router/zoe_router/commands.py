@@ -5,6 +5,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from zoe.daily.phrases import unpunctuated
 from zoe.messages.events import SlashHandled
 from zoe.messages.talk import Inbound, Paired
 from zoe.reports.wording import sections
@@ -15,6 +16,7 @@ from zoe_router.features import (
     budget,
     chat,
     preferences,
+    questions,
     reports,
     schedule,
     stopping,
@@ -29,7 +31,7 @@ from zoe_router.features.posts import broadcasts, casts
 from zoe_router.features.tips import showing
 from zoe_router.step import Step
 
-_COMMAND = re.compile(r"\s*/([a-z]\w*)(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(r"\s*/([a-z]\w*)(?:@\w+)?\.?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _WELCOME = "Hi, I'm ZOE. Write to me as you would to a person. /help lists the commands."
 _HOW = (
     "Write, speak or send a file. Plain words work: “remind me Friday at 5pm to call Ana”."
@@ -42,6 +44,8 @@ class Command(NamedTuple):
     summary: str
     run: Callable[[Step, Inbound, str], None]
     owner_only: bool = False
+    #: Its argument is the user's own text. Any other is read without a phone's punctuation.
+    verbatim: bool = False
 
 
 def run(step: Step, message: Inbound) -> bool:
@@ -53,21 +57,27 @@ def run(step: Step, message: Inbound) -> bool:
     step.publish(SlashHandled(trace_id=step.trace_id, command=name if command else "unknown"))
     step.note_said(message)
     if command is None:
-        nearest = get_close_matches(name, COMMANDS, n=1)
-        hint = f"Did you mean /{nearest[0]}?" if nearest else "/help lists the commands."
-        step.say(f"I don't know /{clip(name, 32)}. {hint}")
+        unknown = f"I don't know /{clip(name, 32)}."
+        if nearest := get_close_matches(name, COMMANDS, n=1):
+            meant = f"/{nearest[0]} {argument}"
+            questions.ask(step, f"{unknown} Did you mean /{nearest[0]}?", "meant", meant)
+        else:
+            step.say(f"{unknown} /help lists the commands.")
     elif command.owner_only and not step.is_owner(message.user):
         step.say(f"Only the owner can use /{name}.")
     else:
-        command.run(step, message, argument)
+        is_text = command.verbatim or argument.lower().startswith("edit ")
+        command.run(step, message, argument if is_text else unpunctuated(argument))
     return True
 
 
 def on_paired(step: Step, paired: Paired) -> None:
-    step.say(
-        f"Paired: you are the owner, with Telegram id {paired.user}. Where are you? I am on"
-        f" {step.settings.zone.key} time. If you are not, give a city: /timezone Lisbon."
-        f"\n\n{_WELCOME}"
+    questions.ask(
+        step,
+        f"Paired: you are the owner (Telegram id {paired.user}).\n\n{_WELCOME}\n\n"
+        f"Which city are you in? Until I know, I use {step.settings.zone.key} time."
+        " /timezone changes it later.",
+        "zone",
     )
 
 
@@ -87,22 +97,22 @@ _SECTIONS = {
         Command("model", "Show or change the model", preferences.model),
     ),
     "Each day": (
-        Command("todo", "Add a task: /todo pay rent P1 due Friday", tasks.todo),
+        Command("todo", "Add a task", tasks.todo, verbatim=True),
         Command("list", "List or search your tasks", tasks.list_tasks),
         Command("tasks", "The same as /list", tasks.list_tasks),
-        Command("done", "Finish a task: /done 3 or /done rent", tasks.done),
-        Command("notes", "List or search notes. Write one with note:", lists.notes),
-        Command("remind", "Set a reminder: /remind in 20m stretch", reminders.remind),
-        Command("reminders", "List reminders and routines", reminders.list_reminders),
-        Command("routine", "Run a prompt on a schedule", reminders.routine),
+        Command("done", "Finish a task", tasks.done),
+        Command("notes", "List notes. /note adds one", lists.notes),
+        Command("remind", "Set a reminder", reminders.remind, verbatim=True),
+        Command("reminders", "List your reminders", reminders.list_reminders),
+        Command("routine", "Have me do something regularly", reminders.routine, verbatim=True),
         Command("brief", "Show the day ahead", brief.brief),
-        Command("reflect", "Look back on the day", reflection.reflect),
-        Command("focus", "Hold what is not urgent: /focus 90", settings.focus),
+        Command("reflect", "Look back on the day", reflection.reflect, verbatim=True),
+        Command("focus", "Get an hour of quiet", settings.focus),
         Command("timezone", "Show or change your time zone", settings.timezone),
     ),
     "Memory": (
-        Command("memory", "Show or edit what I remember", editing.memory),
-        Command("forget", "Forget all that has some words", forgetting.forget),
+        Command("memory", "Show or edit what I remember", editing.memory, verbatim=True),
+        Command("forget", "Erase all mention of something", forgetting.forget),
     ),
     "Plans and agents": (
         Command("pending", "List what waits for your approval", answers.pending),
@@ -112,17 +122,27 @@ _SECTIONS = {
         Command("agents", "Show agents and their tasks", agents.agents, owner_only=True),
     ),
     "Posting": (
-        Command("cast", "Post to Farcaster", casts.cast, owner_only=True),
-        Command("broadcast", "Post to a group or channel", broadcasts.broadcast, owner_only=True),
-        Command("groups", "List or set up groups", managing.in_private, owner_only=True),
+        Command("cast", "Post to Farcaster", casts.cast, owner_only=True, verbatim=True),
+        Command(
+            "broadcast",
+            "Post to a group or channel",
+            broadcasts.broadcast,
+            owner_only=True,
+            verbatim=True,
+        ),
+        Command(
+            "groups", "List or set up groups", managing.in_private, owner_only=True, verbatim=True
+        ),
     ),
     "Reports": (
         Command("activity", "Show what I did today", activity.activity, owner_only=True),
         Command("cost", "Show where the money goes", activity.cost, owner_only=True),
         Command("budget", "Show or change spending caps", budget.show_or_set, owner_only=True),
         Command("recap", "Show recent pull requests", activity.recap, owner_only=True),
-        Command("tip", "Show one of your notes", showing.tip, owner_only=True),
-        Command("schedule", "List, move or pause jobs", schedule.show_or_change, owner_only=True),
+        Command("tip", "Show a tip from your workspace", showing.tip, owner_only=True),
+        Command(
+            "schedule", "Move or pause daily messages", schedule.show_or_change, owner_only=True
+        ),
     ),
     "Under the hood": (
         Command("status", "Check that all is well", reports.status),

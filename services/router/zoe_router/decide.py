@@ -44,6 +44,7 @@ from zoe_router.features import (
     alerts,
     brief,
     budget,
+    buttons,
     chat,
     history,
     media,
@@ -55,7 +56,16 @@ from zoe_router.features import (
 from zoe_router.features.agents import requests as agents
 from zoe_router.features.agents import results
 from zoe_router.features.approvals import answers
-from zoe_router.features.daily import focus, lists, nudges, receipts, reminders, routines, tasks
+from zoe_router.features.daily import (
+    focus,
+    lists,
+    nudges,
+    receipts,
+    reminders,
+    ringing,
+    routines,
+    tasks,
+)
 from zoe_router.features.daily.settings import tap_nudges
 from zoe_router.features.groups import directory, managing, talk
 from zoe_router.features.memory import forgetting, learning, patches, reflection
@@ -63,6 +73,7 @@ from zoe_router.features.plans import commands as plans
 from zoe_router.features.plans import proposing, running
 from zoe_router.features.posts import broadcasts
 from zoe_router.features.tips import fixes, showing
+from zoe_router.ids import fields, read_job_id
 from zoe_router.step import State, Step
 
 #: By the first word of a button's data. Each returns the short note that the tap shows.
@@ -70,6 +81,7 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "retry": chat.tap_retry,
     "raise": chat.tap_raise,
     "card": answers.on_tap,
+    "listed": answers.tap_listed,
     "plan": plans.on_tap,
     "task": agents.on_tap,
     "again": actions.tap_retry,
@@ -81,12 +93,17 @@ _BUTTONS: dict[str, Callable[[Step, Tap, str], str]] = {
     "more": lists.tap_more,
     "delete": lists.tap_delete,
     "choice": reminders.tap_choice,
-    "rung": reminders.tap_rung,
+    "rung": ringing.tap_rung,
     "resume": routines.tap_resume,
     "nudges": tap_nudges,
     "fix": fixes.on_tap,
     "trace": reports.tap_trace,
 }
+#: How the data begins of buttons that work once. Others work again, or their feature sees to them.
+_SINGLE_USE = (
+    *("retry:", "raise:", "again:", "resend:", "plan:retry:", "task:retry:", "remember:"),
+    *("done:", "more:", "delete:", "resume:", "nudges:"),
+)
 
 
 class _JobKind(NamedTuple):
@@ -140,28 +157,29 @@ def likely_needs(message: Message, now: float, settings: Settings) -> list[str]:
 
 
 def _on_tap(step: Step, tap: Tap) -> None:
-    action, _, argument = tap.data.partition(":")
+    action, argument = fields(tap.data, 2)
     press = _BUTTONS.get(action)
     note = press(step, tap, argument) if press else "That button no longer works."
+    if press is None or tap.data.startswith(_SINGLE_USE):
+        buttons.use_up(step, tap)
     step.publish(AnswerTap(trace_id=step.trace_id, query_id=tap.query_id, text=note))
 
 
 def _on_job_failed(step: Step, failed: JobFailed) -> None:
-    _JOB_KINDS[failed.job_id.partition(":")[0]].failed(step, failed)
+    _JOB_KINDS[read_job_id(failed.job_id).kind].failed(step, failed)
 
 
 def _on_patches(step: Step, proposed: PatchesProposed) -> None:
-    (learning if proposed.job_id.startswith("learning:") else reflection).on_proposed(
-        step, proposed
-    )
+    asker = learning if read_job_id(proposed.job_id).kind == "learning" else reflection
+    asker.on_proposed(step, proposed)
 
 
 def _on_retry_job(step: Step, retry: RetryJob) -> None:
-    _JOB_KINDS[retry.job_id.partition(":")[0]].retry(step, retry.job_id)
+    _JOB_KINDS[read_job_id(retry.job_id).kind].retry(step, retry.job_id)
 
 
 def _on_set_aside(step: Step, dead: SetAside) -> None:
-    was_job = dead.job_id.partition(":")[0] in _JOB_KINDS
+    was_job = read_job_id(dead.job_id).kind in _JOB_KINDS
     if was_job:
         here = step.here
         failed = JobFailed(
@@ -199,7 +217,7 @@ _HANDLERS: dict[type[Message], Callable[[Step, Any], object]] = {
     ),
     ActionEnded: actions.on_ended,
     ApprovalDue: answers.on_due,
-    ReminderDue: reminders.on_due,
+    ReminderDue: ringing.on_due,
     RoutineDone: routines.on_done,
     NudgeDue: nudges.on_due,
     FocusDue: focus.on_due,

@@ -5,11 +5,13 @@ from zoe.messages.plans import ApprovalDue
 from zoe.messages.talk import CHAT_REPLY, Inbound, Tap
 from zoe.screen import last_shown_before
 from zoe.text import clip
+from zoe_router.features import buttons, questions
 from zoe_router.features.approvals import cards
 from zoe_router.features.approvals.cards import Approval
 from zoe_router.features.approvals.kinds import KINDS
 from zoe_router.features.approvals.replies import Reply, is_yes_or_no, read_reply
 from zoe_router.features.desk import Desk
+from zoe_router.ids import fields
 from zoe_router.step import Step
 
 _MOST_LISTED = 20
@@ -22,7 +24,7 @@ _CLOSED = {
 
 
 def on_tap(step: Step, tap: Tap, argument: str) -> str:
-    action, approval_id, version = [*argument.split(":"), "", ""][:3]
+    action, approval_id, version = fields(argument, 3)
     approval = _current(step, approval_id)
     if not approval.id or approval.user != tap.user:
         return "That is not yours to decide." if approval.id else _CLOSED["superseded"]
@@ -34,10 +36,15 @@ def on_tap(step: Step, tap: Tap, argument: str) -> str:
     if approval.state != "open":
         return _CLOSED[approval.state]
     if action not in ("yes", "no"):
-        step.say("Reply to this with what to change.", about=f"change:{approval.id}")
+        step.say("What should change?", about=questions.listen(step, f"change:{approval.id}"))
         return ""
     _answer(step, approval, Reply("approve" if action == "yes" else "reject"))
     return "Approved." if action == "yes" else "Rejected."
+
+
+def tap_listed(step: Step, tap: Tap, argument: str) -> str:
+    buttons.use_up(step, tap, whole_row=True)
+    return on_tap(step, tap, argument)
 
 
 def on_reply(step: Step, message: Inbound, approval_id: str) -> bool:
@@ -73,7 +80,7 @@ def on_bare(step: Step, message: Inbound) -> bool:
     elif above == CHAT_REPLY or reply.meaning == "edit":
         return False
     else:
-        _list(step, pending, "Which do you mean?" if pending[1:] else "Do you mean this one?")
+        _list(step, pending, "To be sure, choose below:")
     return True
 
 
@@ -144,9 +151,12 @@ def _list(step: Step, approvals: list[Approval], lead: str) -> None:
     lines = [f"{approval.id}. {clip(approval.title, 120)}" for approval in approvals]
     if older := len(step.get(Desk, approvals[0].user).open_approvals[:-_MOST_LISTED]):
         lines.append(f"…and {older} older.")
-    buttons = tuple(
-        (each.button(f"Approve {each.id}", "yes"), each.button(f"Reject {each.id}", "no"))
+    rows = tuple(
+        (
+            each.button(f"Approve {each.id}", "yes", "listed"),
+            each.button(f"Reject {each.id}", "no", "listed"),
+        )
         for each in approvals
     )
-    footer = f"Tap one, or send /approve {approvals[-1].id}."
-    step.say("\n".join([lead, *lines]), buttons=buttons, footer=footer)
+    footer = f"Tap a button, or send /approve {approvals[-1].id}."
+    step.say("\n".join([lead, *lines]), buttons=rows, footer=footer)

@@ -10,12 +10,11 @@ from zoe import keys
 from zoe.daily.items import ITEMS, Item, Reminder, Task
 from zoe.messages.talk import Button, Tap
 from zoe.records import Record
+from zoe_router.features import buttons
 from zoe_router.features.daily import keeping
 from zoe_router.features.daily.clock import local_time, next_time
-from zoe_router.features.desk import Counter, next_number
+from zoe_router.features.desk import newest_numbers, next_number
 from zoe_router.step import Step
-
-_MOST_FORGOTTEN = 5000
 
 
 class Change(NamedTuple):
@@ -56,7 +55,7 @@ def write(step: Step, user: int, changes: Sequence[Change], problems: Sequence[s
 
 def forget(step: Step, user: int) -> None:
     """Receipts hold copies of what was saved."""
-    for number in range(1, step.get(Counter, f"receipt:{user}").last + 1)[-_MOST_FORGOTTEN:]:
+    for number in newest_numbers(step, f"receipt:{user}"):
         name = f"{user}:{number}"
         step.changes.write("DEL", Receipt.key(name), keys.slot(f"receipt:{name}"))
 
@@ -65,6 +64,7 @@ def tap_undo(step: Step, tap: Tap, number: str) -> str:
     receipt = step.get(Receipt, f"{tap.user}:{number}")
     reversals, receipt.reversals = receipt.reversals, []
     if not reversals:
+        buttons.use_up(step, tap)
         return "That was undone already, or is more than a day old."
     lines = [_reverse(step, tap.user, reversal) for reversal in reversed(reversals)]
     step.say("\n".join(reversed(lines)), slot=f"receipt:{tap.user}:{number}")

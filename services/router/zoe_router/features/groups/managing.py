@@ -2,6 +2,7 @@
 
 import re
 
+from zoe.daily.phrases import unpunctuated
 from zoe.groups import Group, Groups, Mode
 from zoe.messages.groups import Errand, GroupMessage
 from zoe.messages.talk import Inbound
@@ -26,8 +27,13 @@ _MEANINGS: dict[Mode, str] = {
     "all": "I answer all that members write",
 }
 _USAGE = (
-    "/groups on|off|silent|mention|all|forget NAME\n/groups add|remove USER_ID NAME\n"
-    "In the group itself, leave out NAME. There, /groups add also works as a reply to someone."
+    "Send these in the group:\n"
+    "/groups on – Answer mentions\n"
+    "/groups all – Answer everything\n"
+    "/groups silent – Only commands\n"
+    "/groups off, /groups forget\n"
+    "/groups add, /groups remove – As a reply to someone, or with their id\n\n"
+    "In our own chat, end with its name: /groups on Book club"
 )
 
 
@@ -42,7 +48,7 @@ def in_private(step: Step, message: Inbound, argument: str) -> None:
 
 def in_group(step: Step, message: GroupMessage) -> str:
     """The answer, which tells of this group alone."""
-    group, argument = directory.learn(step, message.where), message.text
+    group, argument = directory.learn(step, message.where), unpunctuated(message.text)
     if argument.lower() in ("add", "remove"):
         argument += f" {message.replied_user}"
     if (match := _CHANGE.fullmatch(argument)) and not match[2]:
@@ -70,8 +76,9 @@ def _apply(step: Step, group: Group, words: str) -> str:
 
 
 def _state(group: Group) -> str:
-    others = counted(len(group.members), "other")
-    return f"{group.chat.title}: {_MEANINGS[group.mode]}. Members: the owner and {others}."
+    members = f"Members: the owner and {counted(len(group.members), 'other')}."
+    alone = "Only the owner is a member. To add someone, reply to them with /groups add."
+    return f"{group.chat.title}: {_MEANINGS[group.mode]}. {members if group.members else alone}"
 
 
 def _row(group: Group) -> str:
