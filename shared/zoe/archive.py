@@ -53,13 +53,14 @@ async def forget(store: Store, user: int, text: str) -> None:
 def mentions(where: str, text: str) -> bool:
     """From the start of a word, so that "tea" is not found in "steak"."""
     words = r"\s+".join(map(re.escape, text.casefold().split()))
+    words = re.sub("['’]", "['’]", words)  # A phone curls them.
     return bool(re.search(rf"(?<![a-z0-9]){words}", where.casefold()))
 
 
 async def _rows(store: Store, user: int, text: str, most: int) -> AsyncIterator[str]:
     for first in range(0, await store.call("LLEN", _key(user)), _SLICE):
         where = {"key": _key(user), "first": first, "last": first + _SLICE - 1, "most": most}
-        words = sorted(text.casefold().split(), key=len, reverse=True)
+        words = sorted(re.sub("['’]", " ", text).casefold().split(), key=len, reverse=True)
         for row in await store.script("search_archive", list[str], where | {"words": words}):
             yield row
 

@@ -249,6 +249,14 @@ class Telegram(LocalServer):
         found[0].params = params
         return self._as_json(found[0])
 
+    async def _editMessageReplyMarkup(self, params):
+        found = [m for m in self.screen(params["chat_id"]) if m.id == params["message_id"]]
+        _require(found, "message to edit not found")
+        changed = found[0].params | {"reply_markup": params["reply_markup"]}
+        _require(Shown(0, 0, changed).buttons != found[0].buttons, "message is not modified")
+        found[0].params = changed
+        return self._as_json(found[0])
+
     async def _answerCallbackQuery(self, params):
         _require(self.tap_notes.get(params["callback_query_id"], "") is None, "query is too old")
         _require(len(params.get("text", "")) <= 200, "MESSAGE_TOO_LONG")
@@ -276,7 +284,8 @@ class Telegram(LocalServer):
 
     def _as_json(self, message):
         chat = {"id": message.chat, "type": "private" if message.chat > 0 else "supergroup"}
-        return {"message_id": message.id, "date": 1, "chat": chat, "text": message.text}
+        markup = {"reply_markup": message.params["reply_markup"]} if message.buttons else {}
+        return {"message_id": message.id, "date": 1, "chat": chat, "text": message.text} | markup
 
 
 async def _params(request):

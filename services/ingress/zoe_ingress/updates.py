@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from zoe.messages.talk import Inbound, Tap
+from zoe.messages.talk import Button, Inbound, Tap
 from zoe_ingress.attachments import Extras
 
 Raw = dict[str, Any]
@@ -76,9 +76,22 @@ class _Message(_Place, kw_only=True):
     forward_origin: _Origin | None = None
 
 
+class _Button(msgspec.Struct):
+    text: str = ""
+    callback_data: str = ""
+
+
+class _Markup(msgspec.Struct, frozen=True):
+    inline_keyboard: tuple[tuple[_Button, ...], ...] = ()
+
+
+class _Tapped(_Place, kw_only=True):
+    reply_markup: _Markup = _Markup()
+
+
 class _Query(msgspec.Struct):
     id: str
-    message: _Place
+    message: _Tapped
     sender: _Named = msgspec.field(name="from")
     data: str = ""
 
@@ -144,6 +157,11 @@ def _read_tap(query: _Query, trace_id: str) -> Tap:
         user=query.sender.id,
         query_id=query.id,
         data=_whole(query.data),
+        message_id=query.message.message_id,
+        buttons=tuple(
+            tuple(Button(button.text, button.callback_data) for button in row)
+            for row in query.message.reply_markup.inline_keyboard
+        ),
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import anyio
 import msgspec
 
+from zoe import keys
 from zoe.bus.delivery import Delivery
 from zoe.bus.store import Store
 from zoe.ledger import Cap, caps_at, group_cap, plan_account
@@ -109,6 +110,14 @@ class Work:
         if job.plan_id:
             shared.insert(0, Cap("plan", plan_account(job.plan_id), job.plan_cap))
         return caps["turn"] if job.cap is None else Cap("job", "", job.cap), shared
+
+    async def may_begin(self) -> bool:
+        """Ask just before an approved action. Once it may have begun, `/stop` comes too late."""
+        if not self.delivery.count("called"):
+            if await self.store.call("EXISTS", keys.stopped(self.job_id)):
+                return False
+            await self.delivery.save(called=1)
+        return True
 
     @contextmanager
     def stoppable(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ import msgspec
 from zoe.messages.actions import ActionEnded, Outcome
 from zoe.messages.posts import PostCast
 from zoe.redaction import redact
-from zoe_workers.work import Work
+from zoe_workers.work import GiveUp, Work
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30, connect=10)
 
@@ -28,6 +28,8 @@ async def post_cast(work: Work, job: PostCast) -> ActionEnded:
     ended, settings = partial(ActionEnded, **work.result_fields(job)), work.settings
     if not (settings.neynar_key and settings.neynar_signer):
         return ended(outcome="failed", text="The worker's NEYNAR_ settings are missing.")
+    if not await work.may_begin():
+        raise GiveUp("stopped")
     try:
         async with aiohttp.request(
             "POST",

@@ -6,7 +6,7 @@ from zoe.messages.actions import ActionEnded, CallMcp, Outcome
 from zoe_workers.mcp import client
 from zoe_workers.tools.errors import ToolError
 from zoe_workers.tools.mcp import server_named
-from zoe_workers.work import Work
+from zoe_workers.work import GiveUp, Work
 
 
 async def call_mcp(work: Work, job: CallMcp) -> ActionEnded:
@@ -16,10 +16,12 @@ async def call_mcp(work: Work, job: CallMcp) -> ActionEnded:
     result = None
     try:
         async with client.connect(server_named(work.settings, job.server)) as connection:
-            await delivery.save(called=1)
-            result = await client.call(connection, job.tool, job.arguments)
+            if await work.may_begin():
+                result = await client.call(connection, job.tool, job.arguments)
     except ToolError as error:
         if result is None:  # Otherwise only the hanging up failed.
             outcome: Outcome = "unknown" if delivery.count("called") else "failed"
             return ended(outcome=outcome, text=str(error))
+    if result is None:
+        raise GiveUp("stopped")
     return ended(outcome="failed" if result.is_error else "done", text=result.text)
