@@ -13,6 +13,8 @@ LONGEST_HISTORY = 160_000
 LONGEST_TURN = 120_000
 CACHED = {"cache_control": {"type": "ephemeral"}}
 
+#: After a goal or an agent's task that has no answer yet, which the model would otherwise give.
+_UNDER_WAY = "That is being worked on, and gets its own answer."
 _SYSTEM = """\
 You are ZOE, a personal assistant that runs on its owner's own server and talks through Telegram.
 
@@ -62,6 +64,8 @@ def chat_request(model: str, history: History, asked: Sequence[Said]) -> Json:
     lines = history.lines[len(history.lines) - kept :]
     if history.summary:
         lines.insert(0, Line("user", f"[Summary of earlier conversation]\n{history.summary}"))
+    if asked and history.lines and history.lines[-1].role == "user":
+        lines.append(Line("assistant", _UNDER_WAY))
     lines += [Line("user", said.text, files=said.files) for said in asked]
     if lines[0].role != "user":
         lines.insert(0, Line("user", "[The conversation begins]"))
