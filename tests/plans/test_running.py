@@ -198,8 +198,10 @@ async def test_a_step_paused_at_the_cap_does_not_pay_again_for_what_it_did(zoe, 
     cast.worker = lambda request: Answer("Done") if len(request.body["messages"]) > 1 else first
     await zoe.start(ZOE_PLAN_BUDGET_USD="0.1")
     await approve(telegram)
-    await telegram.tap(await telegram.find("Raise it to"), "Approve")
-    await report(telegram)
+    offer = await telegram.find("Raise it to")
+    await zoe.store.call("SET", keys.stopped("subtask:p1:st-1:1"), 1)  # It came too late.
+    await telegram.tap(offer, "Approve")
+    assert (await report(telegram)).text.startswith("Plan p1: done")
     assert len(cast.calls("worker")) == 2
 
 
@@ -337,3 +339,11 @@ async def test_stop_finds_an_old_plan_and_one_that_waits_for_money(zoe, telegram
     telegram.write("/stop")
     assert (await report(telegram)).text.startswith("Plan p1: stopped")
     assert not cast.parts_run
+
+
+async def test_chat_is_not_asked_to_answer_a_goal_that_is_being_planned(zoe, telegram, cast):
+    cast.planner = lambda _: plan(step(1), gate=asyncio.Event())
+    await zoe.start()
+    assert await telegram.ask("plan: find a venue") == "Planning…"
+    assert await telegram.ask("hi") == "Re: hi"
+    assert "find a venue" in cast.calls("chat")[0].text

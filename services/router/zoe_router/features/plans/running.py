@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from zoe import keys
 from zoe.messages.jobs import Failure, JobFailed, JobResult
 from zoe.messages.plans import PlanEnded, PlanStarted, RunSubtask, SubtaskDone
 from zoe.messages.talk import Button
@@ -173,7 +174,9 @@ def job_fields(step: Step, plan: Plan) -> dict[str, Any]:
 
 
 def _launch(step: Step, plan: Plan, run: Run) -> None:
-    if not run.resumable:
+    if run.resumable:  # A stop may have crossed with its pause.
+        step.changes.write("DEL", keys.stopped(plan.job_id(run)))
+    else:
         run.attempt += 1
         run.earlier_cost, run.cost = run.earlier_cost + run.cost, 0
     run.state, run.note, run.resumable = "running", "", False
