@@ -19,6 +19,7 @@ _NEWS = {
     "set": r"^⏰ Set reminder \d+: (r\d+)",
     "rung": r"^⏰ (r\d+)",
     "did": r"^Did (d\d+)",
+    "refused": r"(?s)^Today's cap.*@\w+ (t\d+) · ",
 }
 _TURN_FAILED = re.compile(r"Claude is not answering|(Today's|This month's) cap.* leaves too little")
 _PLAN_FAILED = "I could not make a plan."
@@ -49,9 +50,9 @@ class Screens:
         text, chat = first.removeprefix(REPEAT_MARK), message.chat
         self.marked += (is_marked := text != first)
         self.failed_plans[chat] += text.startswith(_PLAN_FAILED)
-        if _TURN_FAILED.match(text):
-            self._notices[chat].append((self._latest[chat], message.at))
         news = [(kind, name) for kind, how in _NEWS.items() for name in re.findall(how, text)]
+        if _TURN_FAILED.match(text) and not news:
+            self._notices[chat].append((self._latest[chat], message.at))
         if text.startswith("Re: "):
             news += [("answered", name) for name in re.findall(r"\bm\d+", text)]
         for kind, name in news:
@@ -83,7 +84,9 @@ class Screens:
 def lost(screens, written, goals, allowed):
     """`allowed` holds the (goal, step) pairs that were approved."""
     plan_ids = {goal: plan_id for plan_id, goal in goals.items()}
-    failed_plans = screens.failed_plans.copy()
+    # These notices do not name their message, so each excuses any one of its kind in its chat.
+    excuses = Counter({("g", chat): count for chat, count in screens.failed_plans.items()})
+    excuses.update(("d", shown.chat) for news, shown in screens.told.items() if "refused" in news)
 
     def is_settled(message):
         name, chat = message.name, message.chat
@@ -93,14 +96,14 @@ def lost(screens, written, goals, allowed):
                 return answered or screens.excuses(message, written[message])
             case "r":
                 return screens.has("set", name, chat) and screens.has("rung", name, chat)
-            case "d":
-                return screens.has("did", name, chat)
+            case "d" if screens.has("did", name, chat):
+                return True
             case "g" if (name, 1) in allowed:
                 return screens.has_result(name, plan_ids[name], chat)
             case "g" if name in plan_ids:
                 return screens.has("dropped", plan_ids[name], chat)
-        failed_plans[chat] -= 1
-        return failed_plans[chat] >= 0
+        excuses[name[0], chat] -= 1
+        return excuses[name[0], chat] >= 0
 
     return [f"{m.name} in chat {m.chat}" for m in written if not is_settled(m)]
 

@@ -43,6 +43,11 @@ def test_an_approved_plan_is_lost_without_its_report_and_its_outputs():
     assert lost("g1", "Dropped plan p1.", allowed=approved) == "g1"
 
 
+def test_a_task_that_the_cap_refused_excuses_one_task_and_no_chat():
+    refusal = "Today's cap of $1.00 leaves too little for that.\n\n@zoey t1 · Reply to follow up."
+    assert lost("d1 d2 m3", refusal, REPEAT_MARK + refusal) == "d2 m3"
+
+
 def test_only_a_marked_repeat_is_allowed():
     assert not screens("Re: m1", REPEAT_MARK + "Re: m1").duplicates
     assert screens("Re: m1", "Re: m1 + m2").duplicates

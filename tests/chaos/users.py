@@ -26,7 +26,7 @@ def chats_for(messages):
 def script(seed, messages, *, dispatches):
     random, chats = Random(f"script {seed}"), chats_for(messages)
     tasks = min(_MOST_TASKS, messages // 100 + 1) if dispatches else 0
-    # They come before the money runs out.
+    # They are written before the money runs out, though one may wait until it has.
     task_at = sorted(random.sample(range(messages * 3 // 4), tasks))
     chat = OWNER
     for number in range(messages):
