@@ -4,6 +4,7 @@ from tests.support.waiting import until
 from zoe import keys
 from zoe_ingress.floods import ALLOWANCE, CROWDED
 from zoe_ingress.intake import FULL_BATCH
+from zoe_router.features.chat import MOST_WAITING
 
 
 async def test_a_flood_of_commands_and_taps_is_bounded_and_shuts_nobody_out(zoe, telegram):
@@ -78,3 +79,14 @@ async def test_a_flood_in_a_group_is_bounded_too(zoe, telegram):
     assert CROWDED <= taken <= CROWDED + FULL_BATCH + ALLOWANCE
     ((_, last),) = await zoe.store.call("XREVRANGE", keys.INBOX, "+", "-", "COUNT", 1)
     assert last["command"] == "stop"
+
+
+async def test_what_overflows_behind_one_answer_is_refused_once(zoe, telegram, claude):
+    gate = claude.hold()
+    await zoe.start()
+    sent = [telegram.write(f"<{number}>")["message"] for number in range(MOST_WAITING + 20)]
+    refusal = await telegram.find("Too much is waiting")
+    assert refusal.params["reply_parameters"]["message_id"] == sent[MOST_WAITING]["message_id"]
+    assert "All is well" in await telegram.ask("/status")
+    gate.set()
+    await telegram.find(f"<{MOST_WAITING - 1}>")

@@ -38,6 +38,10 @@ class Inbound(ChatMessage, tag="inbound", kw_only=True, frozen=True):
     #: What the message is, such as "videos", where ZOE cannot read its kind.
     unreadable: str = ""
 
+    def with_quote(self, request: str) -> str:
+        """For a planner or an agent, which does not see the chat."""
+        return f"{request}\n\n[It refers to this message]\n{self.quote}" if self.quote else request
+
 
 class Button(msgspec.Struct, frozen=True):
     label: str

@@ -1,7 +1,7 @@
 """Telling the owner about trouble, once."""
 
 from zoe.messages.events import SetAside
-from zoe.messages.talk import Button, Send, SendFailed, Tap
+from zoe.messages.talk import Button, Inbound, Send, SendFailed, Tap
 from zoe.records import Record, Troubles
 from zoe.text import clip
 from zoe_router.step import Place, Step
@@ -33,6 +33,16 @@ def is_news(step: Step, topic: str, quiet: float = 86400) -> bool:
 def tell_owner(step: Step, topic: str, text: str, *, always: bool = False) -> None:
     if always or is_news(step, topic):
         step.say(f"⚠️ {text}", Place(step.owner))
+
+
+def turn_away(step: Step, message: Inbound, behind: str) -> None:
+    """Said once for each piece of work in the way, or the refusals would hold up its answer."""
+    if is_news(step, f"full:{behind}"):
+        step.say(
+            "Too much is waiting. I skipped this, and may skip more until I reply."
+            " Send those again then, or /stop.",
+            reply_to=message.message_id,
+        )
 
 
 def model_is_down(step: Step, cause: str) -> bool:

@@ -36,7 +36,7 @@ def on_message(step: Step, message: Inbound) -> None:
     if step.settings.api_key is None:
         step.say(failures.explain(step, "no_key", "", message.user))
     elif len(turns.waiting) >= MOST_WAITING or size > MOST_WAITING_CHARACTERS:
-        step.say("Too much is waiting for an answer. Send that again once I reply, or /stop.")
+        alerts.turn_away(step, message, turns.job_id)
     else:
         text = _as_the_model_sees(step, message)
         outside = bool(message.forwarded_from or message.quote or message.files)

@@ -22,7 +22,7 @@ from zoe.messages.media import (
 )
 from zoe.messages.talk import Inbound
 from zoe.records import History, Record, Said, Turns
-from zoe_router.features import failures
+from zoe_router.features import alerts, failures
 from zoe_router.features.approvals.replies import read_reply
 from zoe_router.features.desk import Desk
 from zoe_router.step import Step
@@ -61,7 +61,7 @@ def in_turn(step: Step, message: Inbound, routing: Routing) -> None:
     if too_much := _too_much(message):
         step.say(too_much)
     elif len(reading.held) >= MOST_HELD:
-        step.say("Too much is waiting to be read. Send that again once I reply, or /stop.")
+        alerts.turn_away(step, message, reading.held[0].trace_id)
     else:
         reading.held.append(message)
         if len(reading.held) == 1:

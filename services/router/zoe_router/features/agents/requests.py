@@ -30,9 +30,8 @@ def on_mention(step: Step, message: Inbound) -> bool:
         return False
     step.note_request(message)
     agent, request = found
-    quote = f"\n\n[It refers to this message]\n{message.quote}" if message.quote else ""
     if request:
-        _give(step, message, agent, request, request + quote)
+        _give(step, message, agent, request, message.with_quote(request))
     else:
         step.say(f"Give the task too, like this: @{agent} summarise this week's commits")
     return True

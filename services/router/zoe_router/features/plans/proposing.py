@@ -22,13 +22,13 @@ def on_goal(step: Step, message: Inbound, goal: str) -> None:
         return questions.ask(
             step, "What is the goal? For example: compare three venues", "rest", "plan:"
         )
-    quote = f"\n\n[It refers to this message]\n{message.quote}" if message.quote else ""
-    if len(goal + quote) > LONGEST_GOAL:
+    whole = message.with_quote(goal)
+    if len(whole) > LONGEST_GOAL:
         return step.say(f"A goal can be up to {LONGEST_GOAL:,} characters. Please shorten it.")
     if step.settings.api_key is None:
         return step.say(failures.explain(step, "no_key", "", message.user))
-    plan = begin(step, message.user, goal + quote, typed=True)
-    plan.urls, plan.goal_quotes = sorted(typed_urls(goal)), bool(quote)
+    plan = begin(step, message.user, whole, typed=True)
+    plan.urls, plan.goal_quotes = sorted(typed_urls(goal)), bool(message.quote)
     return None
 
 
