@@ -15,9 +15,13 @@ from zoe.logs import run_main
 from zoe.runtime import STARTUP_JSON, run_command
 from zoe.settings import load_settings
 
+#: Spares typer from loading pydantic, a quarter of a short run, to check an absent --help.
+_QUICK = {"default_map": {"help": False}}
+
 app = typer.Typer(
     help="ZOE, a self-hosted Telegram assistant.",
     add_completion=False,
+    context_settings=_QUICK,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -57,7 +61,7 @@ def run(
     os.execv(sys.executable, run_command(services, startup_json))
 
 
-@app.command()
+@app.command(context_settings=_QUICK)
 def chat(wait: Annotated[bool, typer.Option(help="Wait for ZOE to start.")] = False) -> None:
     """Talk to ZOE here. Piped, each line is a message."""
     from zoe.cli.terminal import talk
@@ -65,7 +69,7 @@ def chat(wait: Annotated[bool, typer.Option(help="Wait for ZOE to start.")] = Fa
     _run(lambda: talk(load_settings(), wait))
 
 
-@app.command()
+@app.command(context_settings=_QUICK)
 def status(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
     """Show what is running. Exits with 1 if anything is wrong."""
     from zoe.cli.inspect import show_status
