@@ -50,7 +50,7 @@ async def burst():
 
 async def memory():
     def mebibytes(processes):
-        return f"{sum(process.memory_full_info().pss for process in processes) >> 20} MiB"
+        return f"{sum(process.memory_full_info().pss for process in processes) / 2**20:.1f} MiB"
 
     async with deployed() as (zoe, telegram, _):
         up = zoe.spawn("up")
@@ -61,6 +61,7 @@ async def memory():
         everything.kill()
         apart = [zoe.spawn("run", name, ZOE_HTTP_PORT=str(free_port())) for name in SERVICES]
         await telegram.ask("again")
+        await zoe.until_running()
         yield "one process for each service, PSS", mebibytes([server, *apart])
 
 

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
@@ -245,8 +244,10 @@ def parse_settings(values: Mapping[str, str]) -> Settings:
 
 def _refuse_misspelt(values: Mapping[str, str]) -> None:
     """A misspelt budget would otherwise leave the default in force without a word."""
-    for name in sorted(values.keys() - SETTING_NAMES):
-        if name.startswith("ZOE_") and (meant := get_close_matches(name, SETTING_NAMES, 1, 0.8)):
+    for name in sorted(name for name in values.keys() - SETTING_NAMES if name.startswith("ZOE_")):
+        from difflib import get_close_matches
+
+        if meant := get_close_matches(name, SETTING_NAMES, 1, 0.8):
             raise SetupError(f"{name} is not a setting: did you mean {meant[0]}?")
 
 

@@ -16,6 +16,7 @@ from zoe.bus.process import Process
 from zoe.bus.store import Store
 from zoe.bus.writer import FencedError
 from zoe.runtime.context import Context, alongside
+from zoe.runtime.imports import without_optional_imports
 from zoe.runtime.link import Link
 from zoe.runtime.pulse import keep_pulse
 from zoe.runtime.readiness import STANDBY, parts_of, show
@@ -47,8 +48,10 @@ async def run_services(
                 server = serving_startup(state, settings.http_host, port, lambda: detail)
                 await stack.enter_async_context(server)
                 state.update("http_listening", port=port)
-            for name in services:
-                if check := getattr(_module(name), "check", None):
+            with without_optional_imports():
+                modules = [_module(name) for name in services]
+            for module in modules:
+                if check := getattr(module, "check", None):
                     check(settings)
             gc.freeze()
             gc.enable()

@@ -8,6 +8,7 @@ from zoe.errors import SetupError, first_cause
 from zoe.logs import run_main
 from zoe.redaction import redact
 from zoe.runtime import STARTUP_JSON
+from zoe.runtime.imports import without_optional_imports
 from zoe.runtime.link import Link, link_to_supervisor
 from zoe.settings import load_settings
 from zoe.startup.lines import now_ms, print_lines
@@ -36,11 +37,10 @@ def _run(names: set[str], state: StartupState, link: Link | None) -> None:
     if unknown := names - set(SERVICES):
         raise SetupError(f"There is no service {min(unknown)}: choose from {', '.join(SERVICES)}.")
     settings, services = load_settings(), tuple(name for name in SERVICES if name in names)
-    # httpx, which Telegram's library imports, would load a command line of its own.
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]
-    import anyio
+    with without_optional_imports():
+        import anyio
 
-    from zoe.runtime.host import run_services
+        from zoe.runtime.host import run_services
 
     anyio.run(run_services, settings, services, state, link, backend_options={"use_uvloop": True})
 

@@ -3,10 +3,11 @@
 import math
 from bisect import bisect_right
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from runpy import run_module
 from typing import Any
 
-import genai_prices
+from genai_prices.data_snapshot import DataSnapshot
 from genai_prices.types import ModelPrice, Usage
 
 from zoe.errors import SetupError
@@ -45,7 +46,7 @@ class Prices:
 
     def actual(self, model: str, usage: dict[str, Any]) -> int:
         reply = {"usage": usage}
-        return self._cost(model, genai_prices.extract_usage(reply, provider_id=_PROVIDER).usage)
+        return self._cost(model, _price_list().extract_usage(reply, _PROVIDER).usage)
 
     def _affordable_input(self, model: str, money: int, output_tokens: int) -> int:
         price = partial(self.worst_case, model, output_tokens=output_tokens)
@@ -65,6 +66,13 @@ class Prices:
                 web_searches_kcount=Decimal(10),
             )
         try:
-            return genai_prices.calc_price(Usage(), model, provider_id=_PROVIDER).model_price
+            return _price_list().calc(Usage(), model, _PROVIDER, None, None).model_price
         except LookupError:
             return None
+
+
+@cache
+def _price_list() -> DataSnapshot:
+    """Run and not imported, so that the other providers' 4 MiB are let go."""
+    providers = run_module("genai_prices.data")["providers"]
+    return DataSnapshot([p for p in providers if p.id == _PROVIDER], from_auto_update=False)
