@@ -26,21 +26,8 @@ async def fire(zoe, telegram, job):
 
 
 async def holding(zoe, word):
-    """The keys that have it, but for the queues, which are trimmed within the hour."""
-    await zoe.until_idle()
-    readers = {
-        "string": ("GET",),
-        "list": ("LRANGE", 0, -1),
-        "stream": ("XRANGE", "-", "+"),
-        "hash": ("HGETALL",),
-        "zset": ("ZRANGE", 0, -1),
-    }
-    found = set()
-    for key in {*await zoe.store.call("KEYS", "*")} - {*keys.WORK_STREAMS}:
-        command, *rest = readers[await zoe.store.call("TYPE", key)]
-        if word in (text := str(await zoe.store.call(command, key, *rest))).casefold():
-            found.add("the guest's" if "is a word" in text else key)
-    return found
+    found = await zoe.holding(word)
+    return {"the guest's" if "is a word" in text else key for key, text in found.items()}
 
 
 async def test_memory_is_edited_by_command_and_is_each_users_own(zoe, telegram, claude):

@@ -11,10 +11,6 @@ from zoe.daily import shelves
 from zoe_workers.tools.daily import DAILY_TOOLS
 
 
-def results(request):
-    return [(part["is_error"], part["content"]) for part in request.body["messages"][-1]["content"]]
-
-
 async def test_changes_get_one_receipt_and_one_undo(zoe, telegram, claude):
     await zoe.start()
     await telegram.ask("/timezone Tokyo")
@@ -28,7 +24,7 @@ async def test_changes_get_one_receipt_and_one_undo(zoe, telegram, claude):
     claude.then(calling(("search", {})), edits, Answer("All set."))
     assert await telegram.ask("sort my shopping out") == "All set."
     assert " JST]" in claude.requests[0].text
-    assert "task 1: old (P2)" in results(claude.requests[1])[0][1]
+    assert "task 1: old (P2)" in claude.requests[1].results[0][1]
     receipt = await telegram.next()
     lines = receipt.text.splitlines()
     assert lines[0] == "📝 Added task 2: buy milk (P0, due Wed 4 Mar 2099)"
@@ -65,7 +61,7 @@ async def test_a_mistake_goes_back_to_the_model_and_its_word_changes_nothing(zoe
     )
     claude.then(wrong, Answer("Reminder set!"))
     await telegram.ask("do things", GUEST)
-    *errors, (_, found) = results(claude.requests[1])
+    *errors, (_, found) = claude.requests[1].results
     causes = ("has passed", "17:00?", "can't read", "no task 1", "1 to 3,000")
     assert all(bad and cause in text for (bad, text), cause in zip(errors, causes, strict=True))
     assert "owner's" not in found

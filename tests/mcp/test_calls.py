@@ -34,7 +34,7 @@ def call(tool, **arguments):
 
 
 def results(request):
-    return [block["content"] for block in request.body["messages"][-1]["content"]]
+    return [text for _, text in request.results]
 
 
 def writes(folder):

@@ -79,16 +79,8 @@ async def test_nothing_private_works_or_shows_in_a_group(zoe, telegram, claude, 
     for request in claude.requests[1:]:
         assert "tools" not in request.body and "swordfish" not in str(request.body)
     assert not any("user" in job for job in await zoe.events("run_group_turn"))
-    holders = [key for key in await zoe.store.call("KEYS", "*") if await holds(zoe, key, "quince")]
+    holders = [key for key in await zoe.holding("quince") if not key.startswith(keys.trace(""))]
     assert holders == [keys.record("group-talk", "-5:0")]
-
-
-async def holds(zoe, key, word):
-    """Streams are left out: they are the queues and the traces."""
-    reads = {"string": ["GET"], "hash": ["HGETALL"], "set": ["SMEMBERS"]}
-    reads |= {"list": ["LRANGE", 0, -1], "zset": ["ZRANGE", 0, -1]}
-    command, *arguments = reads.get(await zoe.store.call("TYPE", key), ["TYPE"])
-    return word in f"{key} {await zoe.store.call(command, key, *arguments)}"
 
 
 async def test_each_answer_lands_in_its_own_topic(telegram, claude, room):

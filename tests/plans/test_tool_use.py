@@ -36,12 +36,6 @@ async def site(monkeypatch):
         yield site
 
 
-def results(request):
-    return [
-        (block["is_error"], block["content"]) for block in request.body["messages"][-1]["content"]
-    ]
-
-
 def found(url):
     hit = {"type": "web_search_result", "url": url, "title": "A source"}
     block = {"type": "web_search_tool_result", "tool_use_id": "srv_1", "content": [hit]}
@@ -57,13 +51,13 @@ async def test_chat_reads_the_workspace_for_the_owner_alone(zoe, telegram, claud
     claude.then(read, Answer("Friday."), read, Answer("No idea."))
     await zoe.start()
     assert await telegram.ask("when is the launch?") == "Friday."
-    assert [text[:12] for _, text in results(claude.requests[1])] == [
+    assert [text[:12] for _, text in claude.requests[1].results] == [
         "The launch i",
         "notes.md:1: ",
         "notes.md",
     ]
     await telegram.ask("when is the launch?", GUEST)
-    assert all(is_error for is_error, _ in results(claude.requests[3]))
+    assert all(is_error for is_error, _ in claude.requests[3].results)
     assert len(str(claude.requests[0].body)) / 4 < 2000
 
 

@@ -70,6 +70,13 @@ class Request:
         """The last line of each message in the last turn."""
         return [text.split("\n")[-1] for text in _texts(self.body["messages"][-1]["content"])]
 
+    @property
+    def results(self):
+        """What the tools gave in the last turn, each as (is_error, text)."""
+        return [
+            (part["is_error"], part["content"]) for part in self.body["messages"][-1]["content"]
+        ]
+
 
 def echo(request, **options):
     return Answer("Re: " + " + ".join(request.asked), **options)

@@ -23,6 +23,14 @@ from zoe.runtime.host import run_until
 from zoe.settings import parse_settings
 
 ZOE = str(Path(sys.executable).with_name("zoe"))
+_READERS = {
+    "string": ("GET",),
+    "list": ("LRANGE", 0, -1),
+    "stream": ("XRANGE", "-", "+"),
+    "hash": ("HGETALL",),
+    "set": ("SMEMBERS",),
+    "zset": ("ZRANGE", 0, -1),
+}
 
 
 def environment(folder, telegram, claude):
@@ -149,6 +157,16 @@ class Deployment:
     async def spent(self):
         days = await self.store.call("KEYS", keys.spent("day:*"))
         return sum([int(await self.store.call("GET", key)) for key in days])
+
+    async def holding(self, word):
+        """By key, the values that have it in any case. Not the queues, which go within the hour."""
+        await self.until_idle()
+        found = {}
+        for key in {*await self.store.call("KEYS", "*")} - {*keys.WORK_STREAMS}:
+            command, *rest = _READERS.get(await self.store.call("TYPE", key), ("EXISTS",))
+            if word in (text := f"{key} {await self.store.call(command, key, *rest)}").casefold():
+                found[key] = text
+        return found
 
     async def leftovers(self):
         """Journals and reservations, of which an idle ZOE has none."""
