@@ -63,7 +63,7 @@ def _settings_for(messages):
         "ZOE_TURN_BUDGET_USD": "0.40",
         "ZOE_PLAN_BUDGET_USD": "0.40",
         "ZOE_DISPATCH_BUDGET_USD": "0.20",
-        "ZOE_DAILY_BUDGET_USD": f"{3 + messages * 0.012:.2f}",
+        "ZOE_DAILY_BUDGET_USD": f"{2 + messages * 0.016:.2f}",
         "ZOE_MONTHLY_BUDGET_USD": str(messages),
     }
 
