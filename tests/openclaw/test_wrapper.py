@@ -121,7 +121,8 @@ async def test_a_bad_configuration_is_a_failed_start(gateway, wrap):
 
 
 async def test_a_command_that_never_listens_is_stuck_and_gets_signals(wrap):
-    silent = (sys.executable, "-uc", "import signal; print('a log line'); signal.pause()")
+    heeding = "from signal import *; signal(SIGHUP, SIG_DFL)"  # Also if the tests run under nohup.
+    silent = (sys.executable, "-uc", f"{heeding}; print('a log line'); pause()")
     env = {"OPENCLAW_URL": f"ws://127.0.0.1:{free_port()}"}
     parent = wrap(env, "--stuck-after", "1", "--", *silent)
     assert (await parent.line(stuck=True))["phase"] == "booting"
