@@ -111,10 +111,14 @@ class Work:
             shared.insert(0, Cap("plan", plan_account(job.plan_id), job.plan_cap))
         return caps["turn"] if job.cap is None else Cap("job", "", job.cap), shared
 
+    async def was_stopped(self) -> bool:
+        """By the store, which also knows of a stop that came before this delivery."""
+        return bool(await self.store.call("EXISTS", keys.stopped(self.job_id)))
+
     async def may_begin(self) -> bool:
         """Ask just before an approved action. Once it may have begun, `/stop` comes too late."""
         if not self.delivery.count("called"):
-            if await self.store.call("EXISTS", keys.stopped(self.job_id)):
+            if await self.was_stopped():
                 return False
             await self.delivery.save(called=1)
         return True

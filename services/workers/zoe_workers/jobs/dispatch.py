@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
-from zoe import keys
 from zoe.bus.changes import Changes
 from zoe.bus.consumer import Later
 from zoe.bus.process import wait_for
@@ -46,7 +45,7 @@ async def run_dispatch(work: Work, job: Dispatch) -> Result:
     if ended := work.delivery.journal.get("result"):
         result: Result = msgspec.json.decode(ended, type=Result)
         return result
-    if await work.store.call("EXISTS", keys.stopped(job.job_id)):
+    if await work.was_stopped():
         work.stop()
     return await _Task(work, job).see_through()
 
