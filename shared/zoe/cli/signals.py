@@ -10,21 +10,19 @@ import anyio
 
 
 @contextmanager
-def ended_by(*endings: signal.Signals) -> Iterator[None]:
+def ended_by(ending: signal.Signals) -> Iterator[None]:
     """Cancels until it works: the Redis client can swallow asyncio's single cancellation."""
-    loop, scope, caught = asyncio.get_running_loop(), anyio.CancelScope(), []
+    loop, scope = asyncio.get_running_loop(), anyio.CancelScope()
 
-    def end(number: int, _: object) -> None:
-        caught.append(number)
-        signal.signal(number, signal.SIG_DFL)  # A second one also ends a read that blocks.
+    def end(*_: object) -> None:
+        signal.signal(ending, signal.SIG_DFL)  # A second one also ends a read that blocks.
         loop.call_soon_threadsafe(scope.cancel)
 
-    former = {ending: signal.signal(ending, end) for ending in endings}
+    former = signal.signal(ending, end)
     try:
         with scope:
             yield
     finally:
-        for ending, handler in former.items():
-            signal.signal(ending, handler)
+        signal.signal(ending, former)
     if scope.cancelled_caught:
-        sys.exit(128 + caught[0])
+        sys.exit(128 + ending)
